@@ -11,7 +11,7 @@ import pytest
 from fixed_share import FixedShare
 
 import upred
-from upred.core.saving import objects, recipes
+from upred.core.saving import cached, objects, recipes
 from upred.core.state import Predictor
 
 CLOSED, OPEN = upred.Alphabet("abc", end="#"), upred.Alphabet("a", end="#", open=True)
@@ -54,9 +54,9 @@ def check_round_trip(model, path, future=FUTURE):
     model.save(path)
     with pytest.MonkeyPatch.context() as patch:
         patch.delattr(recipes, "relearned")
-        cached = upred.load(path)
+        quick = upred.load(path)
     rewrite(path, {name: data for name, data in members(path).items() if "cache/" not in name})
-    loaded = [cached, upred.load(path)]
+    loaded = [quick, upred.load(path)]
     for other in loaded:
         assert type(other) is type(model) and other.seen == model.seen
         assert repr(other) == repr(model) and other.alphabet == model.alphabet
@@ -202,6 +202,19 @@ def test_another_version_ignores_the_cache(path):
     (model := fed(upred.KT(CLOSED, 1), PAST)).save(path)
     kept = {name: data for name, data in members(path).items() if "cache/" not in name}
     rewrite(path, kept | {"cache/0123/state.json": "[]", "cache/0123/arrays": ""})
+    assert upred.load(path).top() == model.top()
+
+
+@pytest.mark.parametrize("forged", [["arrays"], ["state.json"], ["arrays", "state.json", "seal"]])
+def test_a_forged_or_foreign_state_is_not_used(forged, path, monkeypatch):
+    (model := fed(upred.KT(CLOSED, 1), PAST)).save(path)
+    own = members(path)
+    monkeypatch.setattr(cached, "_KEY", "another user's key")
+    (other := fed(upred.KT(CLOSED, 1), PAST[:-1])).save(path)
+    monkeypatch.undo()
+    theirs = {name: data for name, data in members(path).items() if name.endswith(tuple(forged))}
+    assert other.top() != model.top() and all(own[name] != theirs[name] for name in theirs)
+    rewrite(path, own | theirs)
     assert upred.load(path).top() == model.top()
 
 

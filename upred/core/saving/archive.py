@@ -5,44 +5,34 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import IO, Any
+from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
-from numpy.typing import NDArray
 
 import upred
-from upred.cache import SOURCE_DIGEST
 from upred.core.alphabet import Alphabet
 from upred.core.model import Model
-from upred.core.saving import objects, recipes
+from upred.core.saving import recipes
+from upred.core.saving.cached import read_state, write_state
 from upred.files import PathLike, note_input, replacing
 from upred.kernels.arrays import Indices
 
 FORMAT, VERSION = "upred model", 1
 
 _HEADER = "model.json"
-_STATE, _ARRAYS = f"cache/{SOURCE_DIGEST}/state.json", f"cache/{SOURCE_DIGEST}/arrays"
-_CHUNK = 1 << 18  # bytes read at once: few enough to be checked and copied in the CPU's cache
 _DAMAGE = BadZipFile, zlib.error, EOFError, LookupError, TypeError, AttributeError, RuntimeError
 
 
 def save(model: Model, path: PathLike, cache: bool = True, unit: str | None = None) -> None:
     """`Model.save`. `unit` is what a symbol was, in the files that the model learned from."""
     header, histories = _described(model, unit)
-    writer = objects.Writer()
-    try:
-        state = writer.node(model) if cache else None
-    except (objects.NotPlainData, RecursionError):
-        state = None
     with replacing(path) as temporary, ZipFile(temporary, "w") as archive:
-        archive.writestr(_member(_HEADER), _encoded(header), compresslevel=1)
+        archive.writestr(_member(_HEADER), recipes.json_bytes(header), compresslevel=1)
         for name, history in histories.items():
             archive.writestr(_member(name), history.astype("<i4").tobytes(), compresslevel=1)
-        if state is not None:
-            archive.writestr(_member(_STATE), _encoded(state), compresslevel=1)
-            with archive.open(_ARRAYS, "w", force_zip64=True) as stream:
-                stream.writelines(buffer.data for buffer in writer.buffers)
+        if cache:
+            write_state(archive, model)
 
 
 def check_savable(model: Model) -> None:
@@ -65,17 +55,12 @@ def _described(model: Model, unit: str | None) -> tuple[dict[str, Any], dict[str
 def load(path: PathLike, cache: bool = True) -> Model:
     """The model that `Model.save` wrote. No code in the file is run.
 
-    The version of upred that wrote the file takes the state from its cache. Any other version, and
-    `cache=False`, learns the saved symbols again.
+    The state comes from the file's cache if you wrote it, with this version of upred. Otherwise,
+    and with `cache=False`, the saved symbols are learned again.
     """
     with _opened(path) as (archive, header):
-        if not (cache and _STATE in archive.namelist()):
-            return recipes.relearned(header["model"], partial(_history, archive))
-        with archive.open(_ARRAYS) as stream:
-            model = objects.Reader(partial(_fill, stream)).value(json.loads(archive.read(_STATE)))
-        if not isinstance(model, Model):
-            raise TypeError("its cache holds no model")
-        return model
+        model = read_state(archive) if cache else None
+        return model or recipes.relearned(header["model"], partial(_history, archive))
 
 
 def summary(path: PathLike) -> tuple[Alphabet, str | None]:
@@ -113,15 +98,5 @@ def _member(name: str) -> ZipInfo:
     return member
 
 
-def _encoded(data: Any) -> bytes:
-    return json.dumps(data, ensure_ascii=False).encode(errors="surrogatepass")
-
-
 def _history(archive: ZipFile, name: str) -> Indices:
     return np.frombuffer(archive.read(name), "<i4")
-
-
-def _fill(stream: IO[bytes], buffer: NDArray[np.uint8]) -> None:
-    for start in range(0, len(buffer), _CHUNK):
-        part = buffer[start : start + _CHUNK]
-        part.data[:] = stream.read(len(part))

@@ -21,8 +21,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from upred.core.alphabet import Alphabet
-from upred.core.open_alphabet import OpenModel, Slot, open_class
+from upred.core.open_alphabet import OpenModel
+from upred.core.open_class import open_class
 from upred.core.saving.recipes import from_plain, plain
+from upred.core.slots import Slot
 from upred.kernels.arrays import aligned_bytes
 
 _OWN_MODULE = re.compile(

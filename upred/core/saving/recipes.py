@@ -1,6 +1,7 @@
 """A model's recipe as JSON and arrays: the part of a saved file that every later release opens."""
 
 import inspect
+import json
 import math
 import pkgutil
 import re
@@ -88,6 +89,11 @@ def plain(value: Any, what: str = "the symbol") -> Any:
         f"cannot save {what} {value!r}, of type {kind.__name__}: a saved model holds no code, "
         "only str, bytes, int, float, bool, None and tuples of those"
     )
+
+
+def json_bytes(data: Any) -> bytes:
+    """JSON in UTF-8. Escapes would join two surrogates into one character, so none is escaped."""
+    return json.dumps(data, ensure_ascii=False).encode(errors="surrogatepass")
 
 
 def from_plain(value: Any) -> Any:
