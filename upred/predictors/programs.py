@@ -20,7 +20,7 @@ from upred.kernels.estimators import escape_bits
 from upred.predictors.classes import Classes
 from upred.programs.realtime import listing, prior
 from upred.programs.realtime.machine import MAX_SYMBOLS, NO_SYMBOL
-from upred.programs.realtime.population import Population
+from upred.programs.realtime.population import LAGGING_BITS, Population
 
 SAFETY_BITS = 40
 """A program is dropped once no parameters could bring it within this many bits of the leader."""
@@ -41,6 +41,11 @@ def next_review(time: int) -> int:
     """When the population is next pruned: at 4, 8, 12, 16, 24, 32, 48, 64, … symbols."""
     stride = min(max(4, 1 << max(time.bit_length() - 2, 0)), DEEPEST_STACK)
     return (time // stride + 1) * stride
+
+
+def default_bits(symbols: int) -> int:
+    """The length up to which programs on so many symbols are enumerated by default."""
+    return 20 - (symbols > 4) - (symbols > 8)
 
 
 class PopulationModel(Predictor):
@@ -129,7 +134,7 @@ class Programs(PopulationModel):
     def __init__(self, alphabet: AlphabetLike, max_bits: float | None = None) -> None:
         super().__init__(alphabet)
         if max_bits is None:
-            max_bits = 20 - (len(self.alphabet) > 4) - (len(self.alphabet) > 8)
+            max_bits = default_bits(len(self.alphabet))
         if not isinstance(max_bits, int | float) or not 5 <= max_bits <= 26:
             raise ValueError(f"max_bits must be a number from 5 to 26, not {max_bits!r}")
         self.max_bits = max_bits
@@ -151,11 +156,8 @@ class Programs(PopulationModel):
         logs = self._population.log_weights()
         best = int(logs.argmax())
         size, fit = self._population.members["bits"][best], self._population.best_fit(best)
-        return [
-            Guarantee(
-                "surviving program", f"{size:.1f} bits long", 0.0 - fit, fit - logs.item(best)
-            )
-        ]
+        regret = fit - logs.item(best) + LAGGING_BITS
+        return [Guarantee("surviving program", f"{size:.1f} bits long", 0.0 - fit, regret)]
 
     def _reset(self) -> None:
         size = len(self.alphabet)

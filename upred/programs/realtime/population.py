@@ -19,6 +19,9 @@ from upred.programs.realtime.stepping import BLOCK, HEADROOM, MEMBER, STATUS, Ar
 _TABLES = "members", "cells", "rows", "stacks"
 _PACK_BELOW = 0.6  # the share of members alive; packing costs about as much as 30 symbols
 _TOLERANCE = 2.0**-32  # the largest share of a probability that all lagging members can hold
+_LAGGING_UNTIL = 1 << 20  # symbols, so that all the tolerances together stay within the proofs
+LAGGING_BITS = _LAGGING_UNTIL * math.log2(1 + _TOLERANCE)
+"""The most that lagging can add to the cost of a whole sequence."""
 _NO_TOTALS = Totals(2**62, np.zeros(0), np.zeros(0), np.zeros((0, 0)))
 _advance, _predict = direct(stepping.advance), direct(stepping.predict)
 
@@ -183,7 +186,7 @@ class Population:
 
     def _floor_for(self, weight: float) -> float:
         """Members below this weight cannot together change the given one beyond the tolerance."""
-        return _TOLERANCE * weight / len(self)
+        return _TOLERANCE * weight / len(self) if self.time < _LAGGING_UNTIL else 0.0
 
     def _catch_up(self, weight: float, totals: Totals = _NO_TOTALS) -> bool:
         """Run the lagging members that could change this weight. Returns whether there were any."""
