@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from upred.cli.options import Reading
 from upred.readers import Corpus, Input, Origin
+from upred.readers.columns import NoColumnError
 from upred.readers.corpus import Run
 from upred.readers.inputs import STANDARD_INPUT, files_below
 
@@ -55,17 +56,14 @@ def in_table(path: str, reading: Reading, label: str, required: bool) -> list[It
     cells = Reading("cell", column=label, keep_empty=True, encoding=reading.encoding)
     cells = replace(cells, no_header=reading.no_header, format=reading.format)
 
-    first = corpus.origins[:1]  # a key that only later objects lack is a mistake
-
     def is_new(record: logging.LogRecord) -> bool:
         return record.getMessage() not in corpus.notes
 
     log.addFilter(is_new)
     try:
         column = cells.read([file])
-    except ValueError as error:
-        lacks = "has no column", "and no column", *(f"{o}: there is no key" for o in first)
-        if required or not any(lack in str(error) for lack in lacks):
+    except NoColumnError:
+        if required:
             raise
         log.warning("%s has no column %r, so its items have no labels", corpus.files[0], label)
         return items_of(corpus)

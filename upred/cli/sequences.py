@@ -1,4 +1,4 @@
-"""The commands on users' own sequences: predict, generate and score."""
+"""The commands on users' own sequences: predict and generate."""
 
 from functools import partial
 from itertools import islice, takewhile

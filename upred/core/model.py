@@ -13,7 +13,7 @@ from upred.core.bounds import Bound, Guarantee, RunBound, tightest
 from upred.core.checks import checked_integer
 from upred.core.contract import IndexModel
 from upred.core.identity import is_same
-from upred.core.open_alphabet import asks_for_open, open_class
+from upred.core.open_class import asks_for_open, open_class
 from upred.descriptions import Description, HiddenChain
 from upred.files import PathLike
 from upred.kernels.arrays import Floats, Indices

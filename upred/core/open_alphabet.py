@@ -11,12 +11,9 @@ import copy
 import inspect
 import math
 import re
-from abc import ABC
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
-from itertools import pairwise
-from operator import attrgetter
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,22 +25,19 @@ from upred.core.history import History
 from upred.core.hypotheses import Hypothesis
 from upred.core.interrupts import interrupt_deferred
 from upred.core.recipe import Recipe
+from upred.core.slots import (
+    Slot,
+    escape_chance,
+    most_known,
+    most_with_a_spare,
+    renumbered,
+    size_for,
+    slot_costs,
+)
 from upred.core.speller import Speller
 from upred.kernels.arrays import Floats, Indices, Offsets, chosen_pieces
-from upred.kernels.numerics import surprisal
 
 _MOST_CELLS = 1 << 20  # of a block's predictions, and of a piece of history that is fed again
-_LARGEST_FULL = 256  # a larger alphabet is of words, which keep arriving: it keeps slots spare
-
-
-@dataclass(frozen=True)
-class Slot:
-    """Stands, in a learner's alphabet, for a symbol that was not known when it was built."""
-
-    index: int
-
-    def __repr__(self) -> str:
-        return f"⟨{self.index}⟩"
 
 
 class _Trial(NamedTuple):
@@ -75,7 +69,7 @@ class OpenModel(IndexModel):
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         kind = self._made_of[0]
-        first = _first_argument(kind, arguments, named)
+        first = first_argument(kind, arguments, named)
         named = {name: _own(value) for name, value in named.items() if value is not first}
         others = tuple(map(_own, arguments[1:]))
         if isinstance(first, Alphabet):
@@ -100,9 +94,6 @@ class OpenModel(IndexModel):
                 "symbols arrive: pass it to the constructor"
             )
         object.__setattr__(self, name, value)
-
-    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return _unpickled, self._made_of, vars(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -145,7 +136,7 @@ class OpenModel(IndexModel):
             self._history.put(self.seen, index)
             cost = learner.learn_index(index)
             if len(self._vocabulary) == len(learner.alphabet):
-                cost -= math.log2(1 - _escape(self.seen - self._last_arrival))
+                cost -= math.log2(1 - escape_chance(self.seen - self._last_arrival))
             self.seen += 1
         return cost
 
@@ -179,7 +170,7 @@ class OpenModel(IndexModel):
     def _predict(self) -> Floats:
         known, slots = len(self._vocabulary), self.learner.predict()
         if known == len(slots):
-            escape = _escape(self.seen - self._last_arrival)
+            escape = escape_chance(self.seen - self._last_arrival)
             return np.append(slots * (1 - escape), escape)
         slots[known] = slots[known:].sum()
         return slots[: known + 1]
@@ -192,7 +183,7 @@ class OpenModel(IndexModel):
     ) -> Floats:
         """Feed indices, of which those past the known symbols stand for the `new` ones."""
         first, costs, done = len(self._vocabulary), np.empty(len(indices)), 0
-        if _size_for(first + len(new)) not in self._learners:
+        if size_for(first + len(new)) not in self._learners:
             # If the learner refuses so many symbols, nothing has changed yet.
             self._new_learner(first + len(new), self._start.known)
         self._history.arrivals.update(enumerate(new, first))
@@ -204,7 +195,7 @@ class OpenModel(IndexModel):
                 if known[0] == len(self.learner.alphabet):
                     costs[block] = self._full_costs(indices[block], known[0], rows)
                 else:
-                    costs[block] = _slot_costs(self.learner, indices[block], known, rows)
+                    costs[block] = slot_costs(self.learner, indices[block], known, rows)
                 if arrivals := new[known[0] - first : known[-1] - first]:
                     positions = np.flatnonzero(np.diff(known))
                     costs[block][positions] += self._admit(arrivals)
@@ -221,12 +212,12 @@ class OpenModel(IndexModel):
         length = max(1, min(learner.symbols_per_block, _MOST_CELLS // (size if predicting else 1)))
         counts = np.concatenate([[len(self._vocabulary)], indices[:length] + 1])
         known: Indices = np.maximum.accumulate(counts)
-        most = size if known[0] == size else _most_with_a_spare(size)
+        most = size if known[0] == size else most_with_a_spare(size)
         return known[: 1 + known[:-1].searchsorted(most, "right")]
 
     def _full_costs(self, indices: Indices, size: int, predictions: Floats | None) -> Floats:
         """The costs of a block while no slot is spare. Only its last symbol can be new."""
-        escapes = _escape(self.seen - self._last_arrival + np.arange(len(indices)))
+        escapes = escape_chance(self.seen - self._last_arrival + np.arange(len(indices)))
         old = indices[indices < size]
         rows = None if predictions is None else np.empty((len(old), size))
         costs: Floats = -np.log2(np.where(indices < size, 1 - escapes, escapes))
@@ -253,9 +244,9 @@ class OpenModel(IndexModel):
         new = self._new_symbols()
         learner, known = self.learner, len(self._vocabulary)
         size, costs = len(learner.alphabet), np.zeros(len(indices))
-        indices, arrivals = _renumbered(indices, offsets, known, new)
+        indices, arrivals = renumbered(indices, offsets, known, new)
         batched, spelled = np.ones(len(offsets) - 1, bool), []
-        room = _most_with_a_spare(size) - known if learner.unseen_equally_likely else 0
+        room = most_with_a_spare(size) - known if learner.unseen_equally_likely else 0
         for number, firsts in arrivals.items():
             if len(firsts) <= room:
                 spelled.append(firsts)
@@ -272,7 +263,7 @@ class OpenModel(IndexModel):
         escapes = np.zeros(offsets[-1])
         if known == size:
             steps = np.arange(offsets[-1]) - offsets[:-1].repeat(np.diff(offsets))
-            escapes = _escape(self.seen - self._last_arrival + steps)
+            escapes = escape_chance(self.seen - self._last_arrival + steps)
             costs[together] -= np.log2(1 - escapes)
         if predictions is not None and slots is not None:
             np.multiply(slots[:, :known], 1 - escapes[:, None], out=predictions[:, :known])
@@ -319,11 +310,11 @@ class OpenModel(IndexModel):
 
     def _named(self, size: int) -> int:
         """How many symbols a learner of this size has by name: those known before it was due."""
-        return max(len(self._start.known), _most_known(size // 2) if size > 2 else 0)
+        return max(len(self._start.known), most_known(size // 2) if size > 2 else 0)
 
     def _learner_for(self, known: int) -> IndexModel:
         """The learner for so many known symbols. It may lag behind the history."""
-        size = _size_for(known)
+        size = size_for(known)
         if size not in self._learners:
             names = self._vocabulary.symbols[: self._named(size)]
             self._learners[size] = self._new_learner(known, names)
@@ -332,7 +323,7 @@ class OpenModel(IndexModel):
         return self._learners[size]
 
     def _new_learner(self, known: int, names: Sequence[Symbol]) -> IndexModel:
-        size = _size_for(known)
+        size = size_for(known)
         try:
             slots = [*names, *map(Slot, range(len(names), size))]
             return _built(self._untrained, Alphabet(slots, self._start.end))
@@ -341,70 +332,6 @@ class OpenModel(IndexModel):
                 need = f"an open alphabet of {known:,} symbols needs {size:,} slots"
                 raise ValueError(f"{need}: {error}") from None
             raise
-
-
-def _size_for(known: int) -> int:
-    """The number of slots for so many known symbols: a power of two."""
-    size = 1 << max(known - 1, 1).bit_length()
-    return size if known <= _most_known(size) else 2 * size
-
-
-def _most_known(size: int) -> int:
-    """How many symbols fit. Words leave a ninth of the slots, lest a new one look too rare."""
-    return size if size <= _LARGEST_FULL else size - 1 - size // 9
-
-
-def _most_with_a_spare(size: int) -> int:
-    return min(size - 1, _most_known(size))
-
-
-def _escape(gap: Any) -> Any:
-    """P(a new symbol next), so many steps after the last. With probability ½ none ever comes."""
-    return 1 / (gap + 2.0) ** 2
-
-
-def _slot_costs(
-    learner: IndexModel, indices: Indices, known: Indices, predictions: Floats | None
-) -> Floats:
-    """Feed slots to the learner. A new one costs the escape: the mass of all that are spare.
-
-    `known` counts the known symbols before each index, and after the last.
-    """
-    size, arrivals = len(learner.alphabet), np.flatnonzero(np.diff(known))
-    if predictions is not None:
-        rows = np.empty((len(indices), size))
-        costs = learner.feed_indices(indices, rows)
-        spare = np.arange(size) >= known[:-1, None]
-        predictions[:, -1] = rows.sum(axis=1, where=spare)
-        rows[spare] = 0
-        predictions[:, : known[-1]], predictions[:, known[-1] : -1] = rows[:, : known[-1]], 0
-        costs[arrivals] = [surprisal(escape) for escape in predictions[arrivals, -1]]
-    elif learner.unseen_equally_likely:
-        costs = learner.feed_indices(indices)
-        costs[arrivals] -= np.log2(size - known[arrivals])
-    else:
-        costs, cuts = np.empty(len(indices)), [*arrivals.tolist(), len(indices)]
-        costs[: cuts[0]] = learner.feed_indices(indices[: cuts[0]])
-        for start, stop in pairwise(cuts):
-            escape = learner.tail_mass(int(known[start]))
-            costs[start:stop] = learner.feed_indices(indices[start:stop])
-            costs[start] = surprisal(escape)
-    return costs
-
-
-def _renumbered(
-    indices: Indices, offsets: Offsets, known: int, new: Sequence[Symbol]
-) -> tuple[Indices, dict[int, dict[Symbol, int]]]:
-    """The indices with each piece's new symbols in the first spare slots, and where they come."""
-    positions = np.flatnonzero(indices >= known)
-    pieces = offsets.searchsorted(positions, "right") - 1
-    indices = indices.copy()
-    firsts: dict[int, dict[Symbol, int]] = {}
-    for position, piece in zip(positions.tolist(), pieces.tolist(), strict=True):
-        own, symbol = firsts.setdefault(piece, {}), new[indices[position] - known]
-        indices[position] = indices[own[symbol]] if symbol in own else known + len(own)
-        own.setdefault(symbol, position)
-    return indices, firsts
 
 
 def _catch_up(learner: IndexModel, history: History, position: int) -> IndexModel:
@@ -429,45 +356,12 @@ def _own(argument: Any) -> Any:
     return copy.copy(argument) if isinstance(argument, list | dict | set | np.ndarray) else argument
 
 
-def _first_argument(kind: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
+def first_argument(kind: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
+    """What a call of the class gives as the alphabet, or as a mixture's parts."""
     if arguments or not named:
         return next(iter(arguments), None)
     _, first, *_ = *inspect.signature(kind.__init__).parameters, None
     return named.get(first or "", named.get("alphabet"))
-
-
-def _unpickled(kind: type, base: type) -> Any:
-    return object.__new__(open_class(kind, base))
-
-
-def asks_for_open(kind: type, arguments: tuple[Any, ...], named: dict[str, Any]) -> bool:
-    """Whether a constructor's first argument is an open alphabet, or a list of models on one."""
-    first = _first_argument(kind, arguments, named)
-    if isinstance(first, list | tuple):
-        return bool(first) and all(isinstance(part, OpenModel) for part in first)
-    return isinstance(first, Alphabet) and first.open
-
-
-@cache
-def open_class(kind: type, base: type) -> Any:
-    """The subclass of `kind` for open alphabets.
-
-    Its methods on indices are `OpenModel`'s, and its methods on symbols are still `kind`'s. What is
-    particular to `kind`, such as a mixture's `weights`, it reads from its learner. `base` is
-    `Model`, which this module cannot import.
-    """
-    opened = type(kind)("OpenBase", (OpenModel, base), {"__module__": __name__})
-    names = {*vars(IndexModel), *vars(OpenModel), "describe", "hidden_chain", "guarantees"} - {
-        "update",
-        *vars(ABC),
-        "__init_subclass__",
-    }
-    members = {name: inspect.getattr_static(opened, name) for name in names}
-    for name in set(dir(kind)) - set(dir(base)) - names:
-        if not callable(inspect.getattr_static(kind, name)) and not name.startswith("_"):
-            members[name] = property(attrgetter(f"learner.{name}"))
-    members |= {"__module__": __name__, "_made_of": (kind, base)}
-    return type(kind)(kind.__name__, (kind, opened), members)
 
 
 def shared_alphabet(models: Sequence[IndexModel]) -> Alphabet:

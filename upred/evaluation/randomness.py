@@ -6,6 +6,7 @@ import numpy as np
 
 from upred.core.alphabet import Alphabet, AlphabetLike, Symbols
 from upred.core.checks import checked_integer
+from upred.evaluation.scorer import BLOCK
 from upred.evaluation.scoring import ProgressBar, no_progress
 from upred.kernels.arrays import Floats, Indices, IntArray
 from upred.kernels.estimators import x_log_x
@@ -17,7 +18,6 @@ LEVEL = 0.05
 """The p-value up to which a pattern is named."""
 
 MOST_ORDER = 64
-_BLOCK = 1 << 16  # symbols between two steps of a progress bar
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +68,8 @@ def randomness_of(
     learner = make_model(model, Alphabet.of(alphabet))
     costs, blocks = [], []
     with progress("testing", len(corpus)) as advance:
-        for start in range(0, len(corpus), _BLOCK):
-            costs.append(learner.feed(block := corpus[start : start + _BLOCK]))
+        for start in range(0, len(corpus), BLOCK):
+            costs.append(learner.feed(block := corpus[start : start + BLOCK]))
             blocks.append(learner.alphabet.encode(block))
             advance(len(block))
     indices = np.concatenate(blocks)

@@ -10,9 +10,8 @@ from upred.kernels.arrays import Floats, Indices, Offsets, in_blocks
 from upred.kernels.backoff import BackoffCounts
 from upred.kernels.backoff.levels import MAX_ORDER, NAMES
 
-_LONGEST_PIECE = (
-    256  # with longer sentences, all are scored one by one, so that the undo logs stay small
-)
+# With longer sentences, all are scored one by one, so that the undo logs stay small.
+_LONGEST_PIECE = 256
 
 
 class Backoff(Predictor):

@@ -21,6 +21,10 @@ Rows = Iterator[tuple[int, list[str]]]
 """Rows of cells, each with the line on which it starts."""
 
 
+class NoColumnError(ValueError):
+    """A table lacks the column that was asked for."""
+
+
 class TableLayout(NamedTuple):
     """How a table's rows are split, and which cell is wanted."""
 
@@ -247,7 +251,7 @@ def _no_column(file: str, head: list[str], name: str | None) -> ValueError:
     header = _typical_row(head)[1]
     names = ", ".join(map(repr, header[:20])) or "none"
     more = f" and {len(header) - 20:,} more" * (len(header) > 20)
-    return ValueError(
+    return NoColumnError(
         f"{file} {problem}: choose a column from {names}{more}. If it has no header, give "
         "the column's number; if it is no table, set the format to text"
     )
@@ -256,7 +260,7 @@ def _no_column(file: str, head: list[str], name: str | None) -> ValueError:
 def _layout_by_number(file: str, head: list[str], number: int) -> TableLayout:
     delimiter, row = _typical_row(head)
     if not 1 <= number <= max(len(row), 1):
-        raise ValueError(f"{file} has columns 1 to {len(row)}, and no column {number}")
+        raise NoColumnError(f"{file} has columns 1 to {len(row)}, and no column {number}")
     return TableLayout(delimiter, row, number - 1, 0)
 
 

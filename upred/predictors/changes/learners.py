@@ -11,7 +11,7 @@ from upred.predictors.changes.proposals import Past, Plan, Proposal, Span, best_
 from upred.predictors.changes.views import Restricted, Turns
 from upred.predictors.context_tree import CTW
 from upred.predictors.mixture import Mixture
-from upred.predictors.programs import Programs
+from upred.predictors.programs import Programs, default_bits
 from upred.predictors.search import Search
 
 _AGES = (12, 16, 24, 32, 48, 64, 96, 128, 192, 320, 512)  # of the starts that are screened
@@ -27,8 +27,7 @@ def quick_learner(alphabet: Alphabet) -> Model:
 
 def full_learner(alphabet: Alphabet) -> Model:
     """The learner that finds programs."""
-    named = len(alphabet) - (... in alphabet)
-    programs = Programs(alphabet, 20 - (named > 4) - (named > 8))
+    programs = Programs(alphabet, default_bits(len(alphabet) - (... in alphabet)))
     return Mixture([quick_learner(alphabet), programs, Search(alphabet)], [1, 4, 1])
 
 

@@ -18,10 +18,17 @@ from upred.kernels.driver import FINISHED, drive, rows_of
 from upred.kernels.estimators import escape_bits, kt_bits
 from upred.kernels.jit import direct
 from upred.kernels.tables import Table
-from upred.predictors import suffix_tree
-from upred.predictors.nearest_tree import nearest_tree
-from upred.predictors.suffix_tree import ENTRY, MAX_DEPTH, NODE, STATUS, Tree, step_room
-from upred.predictors.tree_hindsight import best_tree
+from upred.predictors.context_tree import suffix_tree
+from upred.predictors.context_tree.hindsight import best_tree
+from upred.predictors.context_tree.nearest_tree import nearest_tree
+from upred.predictors.context_tree.suffix_tree import (
+    ENTRY,
+    MAX_DEPTH,
+    NODE,
+    STATUS,
+    Tree,
+    step_room,
+)
 
 MOST_ROWS = 1 << 23
 """The nodes and entries at which a tree stops growing, and goes on with those it has: 0.5 GB."""

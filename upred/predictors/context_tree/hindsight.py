@@ -5,8 +5,8 @@ import numpy as np
 from upred.core.bounds import Guarantee
 from upred.kernels.arrays import Floats, IntArray, Records
 from upred.kernels.estimators import context_bits, x_log_x
-from upred.predictors.best_tree import best_leaves
-from upred.predictors.suffix_tree import NO_CHILD
+from upred.predictors.context_tree.pruning import best_leaves
+from upred.predictors.context_tree.suffix_tree import NO_CHILD
 from upred.printing import counted
 
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from upred.descriptions import ContextTree, HiddenChains
 from upred.kernels.arrays import Floats, Offsets
 from upred.kernels.estimators import HALF
-from upred.predictors.best_tree import best_leaves
-from upred.predictors.hidden_states import LOST, States, explore, occupy
+from upred.predictors.context_tree.hidden_states import LOST, States, explore, occupy
+from upred.predictors.context_tree.pruning import best_leaves
 
 # These limit only how tight a bound is. They keep its computation to about a second.
 _DEPTHS = 0, 1, 2, 3, 4, 6, 8, 12, 16
