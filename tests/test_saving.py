@@ -5,6 +5,7 @@ import gzip
 import json
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -205,17 +206,18 @@ def test_another_version_ignores_the_cache(path):
     assert upred.load(path).top() == model.top()
 
 
-@pytest.mark.parametrize("forged", [["arrays"], ["state.json"], ["arrays", "state.json", "seal"]])
+@pytest.mark.parametrize("forged", ["arrays", "state.json", "seal", "key"])
 def test_a_forged_or_foreign_state_is_not_used(forged, path, monkeypatch):
     (model := fed(upred.KT(CLOSED, 1), PAST)).save(path)
-    own = members(path)
-    monkeypatch.setattr(cached, "_KEY", "another user's key")
-    (other := fed(upred.KT(CLOSED, 1), PAST[:-1])).save(path)
-    monkeypatch.undo()
-    theirs = {name: data for name, data in members(path).items() if name.endswith(tuple(forged))}
-    assert other.top() != model.top() and all(own[name] != theirs[name] for name in theirs)
-    rewrite(path, own | theirs)
-    assert upred.load(path).top() == model.top()
+    contents = members(path)
+    if forged == "key":
+        monkeypatch.setattr(cached, "_KEY", "another user's key")
+    else:
+        name = next(name for name in contents if name.endswith(forged))
+        rewrite(path, contents | {name: contents[name][:-1] + bytes([contents[name][-1] ^ 1])})
+    with mock.patch.object(recipes, "relearned", wraps=recipes.relearned) as relearned:
+        assert upred.load(path).top() == model.top()
+    assert relearned.called
 
 
 def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
