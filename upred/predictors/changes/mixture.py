@@ -11,6 +11,7 @@ from upred.core.bounds import Bound, Guarantee
 from upred.core.hypotheses import Hypothesis
 from upred.core.model import Model
 from upred.kernels.arrays import Floats, Indices, Offsets, Records, chosen_pieces, record
+from upred.kernels.driver import rows_of
 from upred.kernels.jit import direct, kernel
 from upred.kernels.vectors import copy as copy_vector
 from upred.predictors import weighting
@@ -22,7 +23,8 @@ from upred.programs.realtime.machine import MAX_SYMBOLS
 
 _MOST_ADDED = 3
 _RETIRED_BELOW = -60.0  # the log weight of an added model
-_PLAIN_ABOVE = -20.0  # the log weight of the first two components, while no program beats them
+_TREES_LEAD_ABOVE = -20.0  # the log weight of the first two components, while no program beats them
+_LEAST_AHEAD = 64  # symbols that an added model learns at once, or a quarter of what it has seen
 _LONGEST_SENTENCE = 256  # past this, the weights recover without waiting for its end
 
 _STATUS = record(
@@ -96,12 +98,6 @@ class Restarting(Mixture):
         # An added model names only symbols that were fed.
         return all(model.unseen_equally_likely for model in self.models[: self._fixed])
 
-    @property
-    def _block_size(self) -> int:  # type: ignore[override]
-        """Short while models are added, since one that is retired has learned its whole block."""
-        size = super()._block_size
-        return min(size, HORIZON) if self._added else size
-
     def bound(self, source: Model, n: int) -> Bound:
         """The plain mixture's, plus the bit that recovering can cost. An added model may retire."""
         if (own := Model.bound(self, source, n)).bits is not None:  # it is the source itself
@@ -156,23 +152,29 @@ class Restarting(Mixture):
         return cost.item()
 
     def _feed(self, indices: Indices, costs: Floats, predictions: Floats | None) -> None:
-        """Each part learns the rest of the block at once, even if it is added midway."""
-        results: dict[Model, tuple[Floats, Any]] = {}
+        """The parts learn ahead of the weights, but an added one, which may retire, not by much."""
+        ahead: dict[Model, tuple[Floats, Floats]] = {}
+        wanted = rows_of(predictions)
         while len(indices):
-            parts, part_costs = {}, np.zeros((len(self.models), len(indices)))
-            for i in self._alive():
-                if (model := self.models[i]) not in results:
-                    rows = None if predictions is None else np.empty(predictions.shape)
-                    results[model] = model.feed_indices(indices, rows), rows
-                part_costs[i], parts[i] = results[model][0][-len(indices) :], results[model][1]
-            before = np.empty((len(indices), len(self.models)))
-            done = self._weigh(indices, part_costs, costs, before)
-            if predictions is not None:
-                predictions[:done] = 0
-                for i, own in parts.items():
-                    add_shares(before, i, own[-len(indices) :], predictions[:done])
-                predictions = predictions[done:]
-            indices, costs = indices[done:], costs[done:]
+            alive = {i: self.models[i] for i in self._alive()}
+            for i, model in alive.items():
+                if model not in ahead or not len(ahead[model][0]):
+                    count = len(indices) if i < self._fixed else max(_LEAST_AHEAD, model.seen // 4)
+                    rows = np.empty_like(wanted[:count])
+                    own = model.feed_indices(indices[:count], rows if len(rows) else None)
+                    ahead[model] = own, rows
+            count = min(len(ahead[model][0]) for model in alive.values())
+            part_costs = np.zeros((len(self.models), count))
+            before = np.empty((count, len(self.models)))
+            for i, model in alive.items():
+                part_costs[i] = ahead[model][0][:count]
+            done = self._weigh(indices[:count], part_costs, costs, before)
+            wanted[:done] = 0
+            for i, model in alive.items():
+                own, rows = ahead[model]
+                add_shares(before, i, rows, wanted[:done])
+                ahead[model] = own[done:], rows[done:]
+            indices, costs, wanted = indices[done:], costs[done:], wanted[done:]
 
     def _weigh(self, indices: Indices, part_costs: Floats, costs: Floats, before: Floats) -> int:
         arrays = self._status, self._detector, self._logs, self._lows
@@ -195,7 +197,7 @@ class Restarting(Mixture):
         best = int(self._logs.argmax())
         leader = self._added[best - fixed] if best >= fixed else None
         self._reviewer = reviewer = copy.copy(self._reviewer)  # a trial keeps the old one
-        proposal = reviewer.review(past, onset, leader, self._logs[:2].max() > _PLAIN_ABOVE)
+        proposal = reviewer.review(past, onset, leader, self._logs[:2].max() > _TREES_LEAD_ABOVE)
         status["due"], status["quiet"] = reviewer.next_review(past, alarm)
         if proposal:
             self._add(proposal)

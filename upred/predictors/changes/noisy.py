@@ -9,8 +9,7 @@ from upred.core.alphabet import Alphabet
 from upred.core.hypotheses import Hypothesis
 from upred.core.state import BuiltInModel
 from upred.kernels.arrays import Floats, Indices
-from upred.programs.realtime import listing
-from upred.programs.realtime.deterministic import Printer
+from upred.programs.realtime.deterministic import DeterministicProgram
 
 # The rate has a beta prior, with most of its weight below 10%.
 _PRIOR_FLIPS, _PRIOR_LENGTH = 0.25, 4.0
@@ -23,13 +22,13 @@ class Pattern:
 
     symbols: Indices
     bits: float
-    printer: Printer | None = None
+    program: DeterministicProgram | None = None
 
     def terms(self, n: int) -> Indices:
         """Its first n indices."""
-        if self.printer is None:
+        if self.program is None:
             return np.resize(self.symbols, n)
-        return self.symbols[self.printer.terms(n)]
+        return self.symbols[self.program.terms(n)]
 
     def is_like(self, other: "Pattern") -> bool:
         """Whether the two begin alike."""
@@ -37,11 +36,11 @@ class Pattern:
 
     def hypothesis(self, alphabet: Alphabet) -> Hypothesis:
         """The pattern in words."""
-        if self.printer is None:
+        if self.program is None:
             cycle = patterns.spelled(self.symbols, alphabet.symbols)
             return Hypothesis(f"period {len(self.symbols)}: {cycle}", self.bits, 1.0)
         names = [alphabet.symbols[index] for index in self.symbols]
-        return listing.hypothesis(self.printer.program, names, 1.0, self.printer.terms(_TELLING))
+        return self.program.hypothesis(names, _TELLING)
 
 
 class NoisyPattern(BuiltInModel):

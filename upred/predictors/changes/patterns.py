@@ -8,12 +8,12 @@ import numpy as np
 from upred.core.interrupts import interrupt_pending
 from upred.predictors.changes.noisy import NoisyPattern, Pattern
 from upred.predictors.changes.proposals import MARGIN, Past, Plan, Proposal, best_of
-from upred.programs.realtime.deterministic import FLIP_BITS, shortest_printer
+from upred.programs.realtime.deterministic import FLIP_BITS, shortest_program
 from upred.programs.realtime.machine import MAX_SYMBOLS
 
-_SEARCHED = 128  # the symbols, from its start, that a printer is sought on
+_SEARCHED = 128  # the symbols, from its start, that a program is sought on
 _MAX_BITS = (16, 19, 21)  # of the programs in each round: a start takes 3, 12 and 35 ms
-_CEILING = 48.0  # bits of a printer with its outputs and flips
+_CEILING = 48.0  # bits of a program with its outputs and flips
 _BEFORE, _AFTER = 96, 48  # how far from the estimated start the true one is sought
 _SHORTEST = 20  # fewer symbols than this fit too many programs
 _SHORTEST_RETURN = 8
@@ -26,20 +26,20 @@ def followed(past: Past, pattern: Pattern, start: int, bits: float | None = None
     return past.judged(NoisyPattern(past.alphabet, pattern), Plan(start), bits)
 
 
-def printer_despite_flips(past: Past, start: int) -> tuple[Pattern | None, int]:
-    """The shortest printer from this start, where even an early symbol may be flipped."""
-    return _printer(past, start, _MAX_BITS[-1], min(_CEILING + 2 * FLIP_BITS, past.now - start), 1)
+def program_despite_flips(past: Past, start: int) -> tuple[Pattern | None, int]:
+    """The shortest program from this start, where even an early symbol may be flipped."""
+    return _shortest(past, start, _MAX_BITS[-1], min(_CEILING + 2 * FLIP_BITS, past.now - start), 1)
 
 
-def late_printer(past: Past, near: int, budget: int) -> tuple[Proposal | None, int]:
-    """A printer that starts near a position, and the work spent. A head needs the exact start."""
+def late_program(past: Past, near: int, budget: int) -> tuple[Proposal | None, int]:
+    """A program that starts near a position, and the work spent. A head needs the exact start."""
     starts = range(max(past.first, near - _BEFORE), min(near + _AFTER, past.now - _SHORTEST))
     best: Proposal | None = None
     spent = 0
     for max_bits in _MAX_BITS:
         for start in sorted(starts, key=lambda start: abs(start - near)):
             paid = past.paid[start - past.first :][:_SEARCHED].sum()
-            pattern, work = _printer(
+            pattern, work = _shortest(
                 past, start, max_bits, min(paid - MARGIN - past.position_bits, _CEILING), 0
             )
             spent += work
@@ -81,7 +81,7 @@ def periodic(past: Past, start: int) -> Proposal | None:
     return followed(past, Pattern(symbols[cycle], float(bits[best])), start)
 
 
-def _printer(
+def _shortest(
     past: Past, start: int, max_bits: float, ceiling: float, early_flips: int
 ) -> tuple[Pattern | None, int]:
     stretch = past.read(start, start + _SEARCHED)
@@ -89,5 +89,5 @@ def _printer(
     if not 1 < len(symbols) <= MAX_SYMBOLS:
         return None, 0
     task = ranks.astype(np.uint8), len(symbols), max_bits, ceiling, early_flips
-    printer, work = shortest_printer(*task)
-    return printer and Pattern(symbols, printer.bits, printer), work
+    program, work = shortest_program(*task)
+    return program and Pattern(symbols, program.bits, program), work

@@ -22,6 +22,7 @@ MARGIN = 6.0
 
 _LATEST = 32  # symbols
 _MOSTLY = 0.85  # a share of the symbols
+_SURE = 0.15  # bits for one of them
 _SETTLED = 2.0  # bits for them all, below which nothing is left to find
 
 
@@ -75,6 +76,11 @@ class Past(NamedTuple):
         """What it costs to say where a change was."""
         return math.log2(self.now)
 
+    @property
+    def has_large_alphabet(self) -> bool:
+        """Whether there are too many symbols for programs to run on them all."""
+        return len(self.alphabet) > MAX_SYMBOLS
+
     def read(self, start: int, stop: int) -> Indices:
         """The history between two positions, as far as it goes."""
         return self.history.read(max(start, 0), min(stop, self.now))
@@ -86,19 +92,33 @@ class Past(NamedTuple):
     def is_worth_reviewing(self) -> bool:
         """Whether the latest symbols cost anything, and are few enough for programs."""
         size = len(self.alphabet)
-        if size <= MAX_SYMBOLS:
+        if self.has_large_alphabet:  # real data is full of runs with a few other symbols among them
+            stretch = self.since(self.now - 5 * _LATEST)
+            counts = np.unique(stretch, return_counts=True)[1]
+            closed = (counts == 1).sum() <= 1 + len(stretch) / (2 * _LATEST)
+            few = closed and counts.max() < _MOSTLY * len(stretch) and common_symbols(stretch, size)
+        else:
             few = any(
                 common_symbols(self.since(self.now - n), size) for n in (_LATEST, 3 * _LATEST)
             )
-        else:  # real data is full of short stretches of few symbols, and of runs of one
-            stretch = self.since(self.now - 5 * _LATEST)
-            varied = np.unique(stretch, return_counts=True)[1].max() < _MOSTLY * len(stretch)
-            few = bool(varied and common_symbols(stretch, size))
-        return few and not self.is_settled()
+        return bool(few) and not self.is_settled()
 
     def is_settled(self) -> bool:
         """Whether the latest symbols cost next to nothing."""
         return float(self.paid[-_LATEST:].sum()) <= _SETTLED
+
+    def is_often_sure(self, stop: int) -> bool:
+        """Whether the model was sure of several symbols just before this position, and was right.
+
+        Programs gain by ruling symbols out, and a context tree soon finds some of what they would.
+        """
+        costs = self.paid[: max(stop - self.first, 0)][-_LATEST:]
+        return int((costs < _SURE).sum()) >= _LATEST // 8
+
+    def has_few_rare_symbols(self, start: int) -> bool:
+        """Whether nearly every symbol from this position on has come three times or more."""
+        counts = np.unique(self.since(start), return_counts=True)[1]
+        return bool(counts[counts < 3].sum() <= counts.sum() / 10)
 
     def has_sentences(self) -> bool:
         """Whether a sentence has ended lately."""

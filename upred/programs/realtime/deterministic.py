@@ -6,14 +6,16 @@ symbols, which makes this depth-first search far quicker than running a populati
 """
 
 import math
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from upred.core.hypotheses import Hypothesis
 from upred.kernels.arrays import Records, record
 from upred.kernels.jit import inline, kernel, natural
-from upred.programs.realtime import machine, prior
+from upred.programs.realtime import listing, machine, prior
 from upred.programs.realtime.machine import (
     HEADER,
     MAX_CELLS,
@@ -39,7 +41,7 @@ _CHOICE = record(cell=np.int64, number=np.int64, bits=np.float64, reached=np.int
 _FIELDS = list(PROGRAM.names or ())
 
 
-class Printer(NamedTuple):
+class DeterministicProgram(NamedTuple):
     """A program with an output for each context, and the bits of both."""
 
     program: Program
@@ -53,6 +55,10 @@ class Printer(NamedTuple):
         complete = Program(header, np.where(rules == UNSET, staying, rules))
         return run(complete, np.maximum(self.outputs, 0), b"", n)[0]
 
+    def hypothesis(self, names: Sequence[Hashable], n: int) -> Hypothesis:
+        """The program in words, with the pattern of its first n symbols."""
+        return listing.hypothesis(self.program, names, 1.0, self.terms(n))
+
 
 class _Memory(NamedTuple):
     """The running program and the best so far, each with a row of rules and of outputs."""
@@ -65,9 +71,9 @@ class _Memory(NamedTuple):
     stack: Bytes
 
 
-def shortest_printer(
+def shortest_program(
     symbols: Bytes, size: int, max_bits: float, ceiling: float, early_flips: int
-) -> tuple[Printer | None, int]:
+) -> tuple[DeterministicProgram | None, int]:
     """The best program of at most `max_bits`, if its total is below the ceiling, and the work."""
     memory = _allocate(len(symbols))
     memory.programs["score"][_BEST] = ceiling
@@ -79,7 +85,7 @@ def shortest_printer(
     program = Program(header, memory.rules[_BEST, : header["rules"][0]])
     outputs = memory.outputs[_BEST, : header["contexts"][0]]
     bits = header["bits"][0] + (outputs != UNSET).sum() * math.log2(size)
-    return Printer(program, outputs, float(bits)), work
+    return DeterministicProgram(program, outputs, float(bits)), work
 
 
 @lru_cache(maxsize=16)
