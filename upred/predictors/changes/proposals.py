@@ -22,7 +22,7 @@ MARGIN = 6.0
 
 _LATEST = 32  # symbols
 _MOSTLY = 0.85  # a share of the symbols
-_SURE = 0.15  # bits for one of them
+_SURE = 0.1  # bits for one of them
 _SETTLED = 2.0  # bits for them all, below which nothing is left to find
 
 
@@ -118,7 +118,7 @@ class Past(NamedTuple):
     def has_few_rare_symbols(self, start: int) -> bool:
         """Whether nearly every symbol from this position on has come three times or more."""
         counts = np.unique(self.since(start), return_counts=True)[1]
-        return bool(counts[counts < 3].sum() <= counts.sum() / 10)
+        return bool(counts[counts < 3].sum() <= 2 + counts.sum() / 20)
 
     def has_sentences(self) -> bool:
         """Whether a sentence has ended lately."""

@@ -93,7 +93,7 @@ def _added(base: _Rule, befores: list[Terms], targets: list[int]) -> _Rule | Non
     """The base plus a progression."""
     rests = [x - base.apply(a, k) for k, (a, x) in enumerate(zip(befores, targets, strict=True))]
     if not any(rests):
-        return base._replace(bits=base.bits + 1)
+        return base._replace(bits=base.bits + 1, text=base.text or "0")
     if not (extra := simplest(rests)):
         return None
     text = f"({extra.text})" if "…" in extra.text else extra.text

@@ -25,6 +25,9 @@ _HOPELESS = -20  # a formula that saves fewer bits is dropped
 _MOST_CANDIDATES = 12
 _REMEMBERED = 256  # terms; a regularity ends here
 _SHORT, _DISTRUST = 30, 0.15  # bits past the first 30 count more, since long formulas overfit
+# A formula of over 12 bits that has saved few is often a coincidence, and is doubted as if it had
+# made errors. These were chosen on the first 8 terms of the development rows.
+_PLAIN, _BITS_PER_DOUBT, _HALVING = 12, 3, 12
 _REGULARITY_BITS = 4
 _WRONG_LISTED = 3
 _FALLBACK_TEXT = "no formula: the terms keep near their recent sizes and steps"
@@ -63,7 +66,9 @@ class _Candidate(NamedTuple):
             return 1.0
         if isinstance(self.rule, Regularity):
             return (self.errors + 1 / 2) / (self.tries + 1)
-        return (self.errors + 1 / 8) / (self.tries + 1 / 4)
+        overfit = max(0.0, self.rule.bits - _PLAIN) * 2 ** (-self.saving / _HALVING)
+        doubt = 1 / 8 + overfit / _BITS_PER_DOUBT
+        return (self.errors + doubt) / (self.tries + 2 * doubt)
 
     def after(self, position: int, term: int, fallback_bits: float) -> "_Candidate":
         """The candidate with this term scored."""
