@@ -107,13 +107,12 @@ class Past(NamedTuple):
         """Whether the latest symbols cost next to nothing."""
         return float(self.paid[-_LATEST:].sum()) <= _SETTLED
 
-    def is_often_sure(self, stop: int) -> bool:
-        """Whether the model was sure of several symbols just before this position, and was right.
+    def is_often_sure(self) -> bool:
+        """Whether the model was lately sure of several symbols, and was right.
 
         Programs gain by ruling symbols out, and a context tree soon finds some of what they would.
         """
-        costs = self.paid[: max(stop - self.first, 0)][-_LATEST:]
-        return int((costs < _SURE).sum()) >= _LATEST // 8
+        return int((self.paid[-3 * _LATEST :] < _SURE).sum()) >= _LATEST // 4
 
     def has_few_rare_symbols(self, start: int) -> bool:
         """Whether nearly every symbol from this position on has come three times or more."""

@@ -96,7 +96,7 @@ class Reviewer:
         self, past: Past, onset: int | None, leader: Proposal | None, trees_lead: bool
     ) -> Proposal | None:
         following = leader is not None and isinstance(leader.model, NoisyPattern)
-        noisy = None if onset is None or following else self._noisy(past, past.is_often_sure(onset))
+        noisy = None if onset is None or following else self._noisy(past, past.is_often_sure())
         quick = learners.screened(past, self.origin, self.segments)
         saving = quick.saving if quick else -math.inf
         known = best_of(chain([noisy], patterns.returned(past, self.patterns)))
@@ -213,10 +213,10 @@ class Reviewer:
         if self.confirmed:
             return True
         if not self.origin:  # the first search needs no sign
-            return trees_lead and (past.now < _SEARCH_AGES[1] or past.is_often_sure(past.now))
+            return trees_lead and (past.now < _SEARCH_AGES[1] or past.is_often_sure())
         nearly_saves = quick is not None and quick.saving > -MARGIN / 2
         has_gained = nearly_saves or past.has_become_cheaper(self.origin)
-        return has_gained and past.is_often_sure(past.now)
+        return has_gained and past.is_often_sure()
 
     def _is_retry_due(self, past: Past, may_help: bool) -> bool:
         age = past.now - self.origin
