@@ -57,7 +57,4 @@ class Backoff(Predictor):
         weights = self._counts.level_shares()
         shares = {name: weight for name, weight in zip(NAMES, weights, strict=True) if weight}
         shares["the symbols not seen yet"] = max(0.0, 1 - sum(weights))
-        hypotheses = [
-            Hypothesis(f"backoff: here, going by {name}", 0.0, w) for name, w in shares.items()
-        ]
-        return hypotheses
+        return [Hypothesis(f"backoff: here, going by {name}", 0.0, w) for name, w in shares.items()]

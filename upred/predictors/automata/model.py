@@ -23,7 +23,8 @@ MOST_HISTORY = 1 << 20
 """How many of the latest symbols a refit reads."""
 
 _FIRST_CHECKPOINT = 12
-_GROWTH = 1.25  # a refit misses a fifth of the history at most, and all together read it five times
+_GROWTH = 0.25  # between refits: then all together read the history five times
+_LONG, _LEAST_GROWTH = 30_000, 0.05  # from so many symbols on, the growth is 1 / effort
 _WORK = 3e5  # makes a unit of effort about a quarter of a second on 1,000 short strings
 _SHORT = 1024
 _MOST_LAG = 1024  # the most symbols that a refit leaves out
@@ -31,9 +32,15 @@ _TEMPERED_FROM = 1000
 """Past so many symbols, evidence counts as if there were no more, so near ties are averaged."""
 
 
-def _allowance(length: int) -> float:
-    """A refit's budget for each unit of effort. A very short history has little to find."""
-    return _WORK * min(math.sqrt(length), length / _SHORT**0.5)
+def _growth(effort: int, length: int) -> float:
+    """By what share the history grows before the next refit."""
+    return _GROWTH if length < _LONG else max(1 / effort, _LEAST_GROWTH)
+
+
+def _allowance(effort: int, length: int) -> float:
+    """A refit's budget. A very short history has little to find, and frequent refits get less."""
+    rarity = min(1.0, math.sqrt(_growth(effort, length) / _GROWTH))
+    return effort * rarity * _WORK * min(math.sqrt(length), length / _SHORT**0.5)
 
 
 class _Fit:
@@ -126,7 +133,9 @@ class Automata(Predictor):
             if seen + start == self._due:
                 with contextlib.suppress(Interrupted):  # the old automata serve until the next
                     self._refit(self._kept_history.read(0, self._due))
-                self._due += max(_FIRST_CHECKPOINT, int(self._due * (_GROWTH - 1)))
+                self._due += max(
+                    _FIRST_CHECKPOINT, int(self._due * _growth(self.effort, self._due))
+                )
 
     def _refit(self, history: Indices) -> None:
         self._fit = fit = self._next_fit(history)
@@ -156,7 +165,7 @@ class Automata(Predictor):
         """The effort is shared between the search and the ensemble, by how well each predicts."""
         last, problem, recent = self._fit, self._problem, self._recent(history)
         fitter = Fitter(recent, np.random.default_rng(len(recent)))
-        allowance = self.effort * _allowance(len(recent))
+        allowance = _allowance(self.effort, len(recent))
         room = ensemble.room(self.effort, len(recent), last.machines[0])
         members = last.reweighed(history[last.length :]) if room else []
         share = ensemble.share(members) if room else 0.0
@@ -178,8 +187,7 @@ class Automata(Predictor):
 
     def _explain(self, k: int) -> list[Hypothesis]:
         """The small automata. The ensemble's are not meant to be read."""
-        hypotheses = [
+        return [
             listing.hypothesis(machine, self.alphabet.symbols, self._problem.separator, share)
             for machine, share in zip(self._fit.voters, self._beliefs.shares.tolist(), strict=False)
         ]
-        return hypotheses

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from upred.core.alphabet import Symbol
 from upred.core.hypotheses import Hypothesis
-from upred.core.open_alphabet import Slot
+from upred.core.slots import Slot
 from upred.core.state import Predictor
 from upred.kernels.arrays import Floats, Indices
 from upred.kernels.numerics import surprisal

@@ -12,7 +12,7 @@ import numpy as np
 from upred.core.alphabet import Alphabet, AlphabetLike, Symbol
 from upred.core.bounds import Bound, RunBound
 from upred.core.hypotheses import Hypothesis
-from upred.core.open_alphabet import Slot
+from upred.core.slots import Slot
 from upred.core.state import Parameter
 from upred.descriptions import Description, NumeralList
 from upred.kernels.arrays import Floats, Indices, IntArray
