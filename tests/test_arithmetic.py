@@ -4,9 +4,11 @@ import math
 import random
 from contextlib import suppress
 from decimal import Decimal
-from itertools import accumulate, islice
+from fractions import Fraction
+from itertools import accumulate, islice, pairwise
 
 import pytest
+from flint import fmpz
 
 from upred.programs.arithmetic import Posterior, find_formulas
 from upred.programs.arithmetic.expressions import BINARY
@@ -39,6 +41,11 @@ SEQUENCES = {
     "rounding": [math.floor(math.pi * n * n) for n in N],
     "digit set": [p for p in range(2, 9999) if set(str(p)) <= set("135") and divisors(p) == [1, p]],
     "quadratic form": sorted({2 * x * x + 7 * y * y for x in range(20) for y in range(20)})[:35],
+    "harmonic": [sum(Fraction(1, 2 * k + 1) for k in range(n)).numerator for n in N],
+    "prime polynomial": [(p**3 - p) // 6 + 7 * p * p for p in PRIMES[:35]],
+    "divisors": divisors(999999)[:35],
+    "prime gap": [p for p, q in pairwise(PRIMES) if q - p == 6][:35],
+    "prime quartic": [k for k in range(1, 400) if fmpz(k**4 + k + 1).is_prime()][:35],
     "triangle": [math.comb(n, k) * 3**k for n in range(8) for k in range(n + 1)],
 }
 

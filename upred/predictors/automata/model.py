@@ -24,7 +24,7 @@ MOST_HISTORY = 1 << 20
 
 _FIRST_CHECKPOINT = 12
 _GROWTH = 0.25  # between refits: then all together read the history five times
-_LONG, _LEAST_GROWTH = 30_000, 0.05  # from so many symbols on, the growth is 1 / effort
+_LONG, _LEAST_GROWTH = 30_000, 0.05  # from so many symbols on, a high effort refits more often
 _WORK = 3e5  # makes a unit of effort about a quarter of a second on 1,000 short strings
 _SHORT = 1024
 _MOST_LAG = 1024  # the most symbols that a refit leaves out
@@ -34,12 +34,12 @@ _TEMPERED_FROM = 1000
 
 def _growth(effort: int, length: int) -> float:
     """By what share the history grows before the next refit."""
-    return _GROWTH if length < _LONG else max(1 / effort, _LEAST_GROWTH)
+    return _GROWTH if length < _LONG else min(max(1 / effort, _LEAST_GROWTH), _GROWTH)
 
 
 def _allowance(effort: int, length: int) -> float:
     """A refit's budget. A very short history has little to find, and frequent refits get less."""
-    rarity = min(1.0, math.sqrt(_growth(effort, length) / _GROWTH))
+    rarity = math.sqrt(_growth(effort, length) / _GROWTH)
     return effort * rarity * _WORK * min(math.sqrt(length), length / _SHORT**0.5)
 
 
@@ -133,9 +133,8 @@ class Automata(Predictor):
             if seen + start == self._due:
                 with contextlib.suppress(Interrupted):  # the old automata serve until the next
                     self._refit(self._kept_history.read(0, self._due))
-                self._due += max(
-                    _FIRST_CHECKPOINT, int(self._due * _growth(self.effort, self._due))
-                )
+                growth = _growth(self.effort, self._due)
+                self._due += max(_FIRST_CHECKPOINT, int(self._due * growth))
 
     def _refit(self, history: Indices) -> None:
         self._fit = fit = self._next_fit(history)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, partial
-from itertools import combinations, groupby, pairwise, product
-from math import comb, gcd, isqrt, log2
+from functools import cache, partial, reduce
+from itertools import combinations, groupby, islice, pairwise, product
+from math import comb, gcd, inf, isqrt, lcm, log2
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from upred.programs.arithmetic.formula import (
     linear_text,
     list_text,
     natural_bits,
+    polynomial_text,
 )
 from upred.programs.arithmetic.functions import (
     FAST_GROWING,
@@ -65,19 +66,31 @@ def residues(terms: Terms) -> Iterator[Condition]:
 
 @cache
 def _polynomials() -> np.ndarray:
-    linear = np.mgrid[0:1, 1:121, -60:61].reshape(3, -1)
-    return np.hstack([linear, np.mgrid[1:13, -12:13, -20:42].reshape(3, -1)]).T
+    """The coefficients of k⁴ down to 1. The higher the degree, the smaller they are."""
+    grids = [
+        np.mgrid[0:1, 0:1, 0:1, 1:121, -120:121],
+        np.mgrid[0:1, 0:1, 1:13, -12:13, -20:42],
+        np.mgrid[0:3, 0:3, -2:3, -2:3, -5:6],
+    ]
+    return np.unique(np.hstack([grid.reshape(len(grid), -1) for grid in grids]), axis=1).T
 
 
-def prime_polynomials(terms: Terms) -> Iterator[Condition]:
-    """Conditions that a polynomial in k, of degree 1 or 2, is prime."""
+def _is_prime_at(coefficients: list[int], k: int) -> bool:
+    return is_prime(reduce(lambda value, c: value * k + c, coefficients))
+
+
+def primality(terms: Terms) -> Iterator[Condition]:
+    """Conditions that a polynomial in k, of degree 1 to 4, is prime."""
     left = _polynomials()
+    left = left[left[:, :-1].any(axis=1)]
     for k in [term for term in terms if term < _LARGEST_ROOT][:14]:
-        left = left[prime_flags(left @ [k * k, k, 1])]
-    for a, b, c in sorted(left.tolist(), key=lambda row: sum(map(abs, row)))[:6]:
-        text = linear_text([(a, "k^2"), (b, "k"), (c, "")]) + " is prime"
-        holds = partial(lambda a, b, c, k: is_prime((a * k + b) * k + c), a, b, c)
-        yield Condition(integer_bits(a, b, c), text, holds)
+        left = left[prime_flags(left @ k ** np.arange(5)[::-1])]
+    rows = sorted(left.tolist(), key=lambda row: integer_bits(*row))
+    fitting = (row for row in rows if all(_is_prime_at(row, k) for k in terms))
+    for row in islice(fitting, 6):
+        bits = integer_bits(*(row if any(row[:2]) else row[2:]))
+        text = polynomial_text(row[::-1], "k") + " is prime"
+        yield Condition(bits, text, partial(_is_prime_at, row))
 
 
 def _has_digits(base: int, allowed: set[int], k: int) -> bool:
@@ -149,6 +162,46 @@ def _fixed_values(terms: Terms) -> Iterator[Condition]:
                 yield Condition(bits, text, partial(_has_value, function, modulus, value))
 
 
+def _is_within(function: Callable[[int], int], low: float, high: float, k: int) -> bool:
+    return low <= function(k) <= high
+
+
+def _distance(function: Callable[[int], int], k: int) -> int:
+    return abs(function(k) - k)
+
+
+def _limits(terms: Terms) -> Iterator[Condition]:
+    """Conditions that a function of k, or its distance from k, is at least or at most so much."""
+    slow = {name.format("k"): own for name, own in UNARY.items() if name not in FAST_GROWING}
+    for name, own in slow.items():
+        for label, function, extra in (name, own, 7), (f"|{name} − k|", partial(_distance, own), 8):
+            with suppress(ArithmeticError):
+                values = [function(term) for term in terms[1:]]
+                low, high = min(values), max(values)
+                sides = [("=", low, low, high)] if low == high else []
+                sides += [("≥", low, low, inf), ("≤", high, -inf, high)]
+                for sign, limit, *span in sides:
+                    if values.count(limit) > 1:  # or else the limit is an accident
+                        text = f"{label} {sign} {list_text([limit])}"
+                        holds = partial(_is_within, function, *span)
+                        yield Condition(extra + integer_bits(limit), text, holds)
+
+
+def _divisibility(terms: Terms) -> Iterator[Condition]:
+    """Conditions that k divides a number, and on the sums of its digits."""
+    if multiple := lcm(*terms):
+        bits = 4 + 1.5 * log2(multiple)
+        yield Condition(bits, f"k divides {multiple}", lambda k: multiple % k == 0)
+    for base, other in product(_BASES, (0, *_BASES)):
+        text = f"digit_sum(k, {base}) " + (f"= digit_sum(k, {other})" if other else "divides k")
+        if other < base:
+            yield Condition(8 + 3 * bool(other), text, partial(_has_digit_sums, base, other))
+
+
+def _has_digit_sums(base: int, other: int, k: int) -> bool:
+    return _digit_sum(base, k) == _digit_sum(other, k) if other else k % _digit_sum(base, k) == 0
+
+
 def _is_power(a: int, degree: int, wanted: bool, p: int) -> bool:
     return (p < 2 or a % p == 0 or pow(a, (p - 1) // gcd(degree, p - 1), p) == 1) == wanted
 
@@ -208,6 +261,8 @@ def rarer(terms: Terms) -> list[Condition]:
         *_digit_sets(terms),
         *_digit_counts(terms),
         *_fixed_values(terms),
+        *_limits(terms),
+        *_divisibility(terms),
         *_quadratic_forms(terms),
     ]
     if all(map(is_prime, terms)):

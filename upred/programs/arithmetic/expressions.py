@@ -19,7 +19,7 @@ EXACT = 2.0**52
 _MAX_BITS = 60  # ends an enumeration whose points tell too few expressions apart
 _LOOKUP_SIZE = 1 << 13
 
-VARIABLE_BITS = 2  # shared among the variables; these lengths satisfy Kraft's inequality
+VARIABLE_BITS = 2  # shared among the variables
 CONSTANT_BITS = {1: 4, 2: 4, 3: 5, 4: 6, 5: 7, 6: 7, 7: 8, 8: 8, 9: 8, 10: 7}
 UNARY_BITS = 7
 
@@ -82,6 +82,13 @@ BINARY = (
     Operation("gcd({}, {})", 7, True, math.gcd, _on_integers(np.gcd)),
     Operation(
         "C({}, {})", 6, False, binomial, lambda x, y: _pascal()[_index(x, 200), _index(y, 200)]
+    ),
+    Operation(
+        "numerator({}/{})",
+        7,
+        False,
+        lambda x, y: x // math.gcd(x, y),
+        lambda x, y: x / _on_integers(np.gcd)(x, y),
     ),
     Operation("({} xor {})", 8, True, operator.xor, _on_integers(np.bitwise_xor)),
     Operation("({} and {})", 8, True, operator.and_, _on_integers(np.bitwise_and)),
@@ -155,9 +162,8 @@ def enumerate_expressions(
                 rows = sorted(row for key, row in new.items() if key not in seen)[: limit - size]
                 seen.update(new)
                 added = slice(size, size + len(rows))
-                table["nodes"][added] = np.column_stack([np.full(len(left), kind), left, right])[
-                    rows
-                ]
+                nodes = np.column_stack([np.full(len(left), kind), left, right])
+                table["nodes"][added] = nodes[rows]
                 table["values"][added] = np.where(defined[rows], values[rows], np.nan)
                 size += len(rows)
                 advance(len(rows) / limit)

@@ -183,6 +183,9 @@ UNARY: dict[str, Callable[[int], int]] = {
     "sum_of_prime_indices({})": lambda n: sum(prime_count(p) * e for p, e in factors(n)),
     "ν₃({})": lambda n: dict(factors(n)).get(3, 0),
     "Stern({})": _stern,
+    "bit_runs({})": lambda n: sum(digits(n ^ n >> 1, 2)),
+    "prevprime({})": lambda n: prime(prime_count(n - 1)),
+    "sum_of_cofactors({})": lambda n: sum(n // p for p, _ in factors(n)),
     "Gray_code({})": lambda n: _within(n, 0, 1 << 1024) ^ n >> 1,
 }
 """Functions of one argument, by how they are written."""

@@ -16,8 +16,8 @@ from upred.programs.arithmetic.conditions import (
     Condition,
     is_square,
     passes,
+    primality,
     prime_flags,
-    prime_polynomials,
     rarer,
     residues,
 )
@@ -192,7 +192,7 @@ def _gaps(terms: Terms) -> np.ndarray:
 def propose(
     terms: Terms, bound: float, first: int | None = None, thorough: bool = False
 ) -> Iterator[Formula]:
-    """Conjunctions of up to three conditions that hold of the terms and of nothing between.
+    """Conjunctions of up to four conditions that hold of the terms and of nothing between.
 
     The numbers are listed from `first`, which is the first term unless it is given.
     """
@@ -203,7 +203,7 @@ def propose(
     terms = tuple(term for term in terms if term < (_THOROUGH_RANGE if thorough else _RANGE))
     if len(terms) < 4 or not len(gaps := _gaps(terms)):
         return
-    fitted = [*sorted(residues(terms), key=lambda c: c.bits)[:8], *prime_polynomials(terms)]
+    fitted = [*sorted(residues(terms), key=lambda c: c.bits)[:8], *primality(terms)]
     if thorough:
         if sieve()[list(terms)].all():
             fitted.append(_NAMED[0])
@@ -243,12 +243,12 @@ def _from_residues(terms: Terms) -> Iterator[Formula]:
 
 
 def _covers(allowed: np.ndarray, lengths: np.ndarray, bound: float) -> list[tuple[int, ...]]:
-    """Short sets of up to three rows such that no gap is allowed by all of them."""
+    """Short sets of up to four rows such that no gap is allowed by all of them."""
     beam: list[tuple[tuple[int, ...], np.ndarray]] = [
         ((), np.full(allowed.shape[1], 255, np.uint8))
     ]
     found: list[tuple[float, tuple[int, ...]]] = []
-    for _ in range(3):
+    for _ in range(4):
         promising = []
         for chosen, remaining in beam:
             left = np.bitwise_count(allowed & remaining).sum(axis=1)

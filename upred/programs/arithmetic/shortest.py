@@ -19,11 +19,13 @@ from upred.programs.arithmetic import (
     divisibility,
     euler_products,
     expansions,
+    fraction_sums,
     interleavings,
     iterations,
     multiplicative,
     periods,
     polynomials,
+    prime_polynomials,
     prime_values,
     products,
     properties,
@@ -92,6 +94,8 @@ _DIRECT: tuple[Family, ...] = (
     expansions.digits,
     closed_forms.joined,
     prime_values.propose,
+    prime_polynomials.propose,
+    fraction_sums.propose,
     iterations.propose,
 )
 _VIEWS = (
