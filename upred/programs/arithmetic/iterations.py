@@ -15,7 +15,7 @@ from upred.programs.arithmetic.expressions import (
 from upred.programs.arithmetic.fallback import literal_bits
 from upred.programs.arithmetic.formula import Formula, Terms, linear_text
 
-_EXPRESSIONS = 4000  # they depend on the terms, so each search enumerates them anew
+_EXPRESSIONS = 5000  # they depend on the terms, so each search enumerates them anew
 _WORTH_TRYING = 22  # bits; under this bound a search rarely succeeds
 _EQUATIONS = 16
 _MULTIPLES = (0, 1, 2, -1)  # of the last term, which is added to the expression

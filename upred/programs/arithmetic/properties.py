@@ -211,8 +211,7 @@ def propose(
             gaps = np.union1d(gaps[:_SAMPLE], gaps[sieve()[gaps]])
         else:
             sample = gaps[:: 1 + len(gaps) // _SAMPLE].tolist()
-        useful = (c for c in rarer(terms) if not all(passes([c], k) for k in sample))
-        fitted += sorted(useful, key=lambda c: c.bits)[:12]
+        fitted += _most_useful(rarer(terms), sample)
     makers: list[Callable[[], Condition]] = [partial(Condition, *c) for c in fitted]
     lengths = [np.array([c.bits for c in fitted])]
     computed = [[passes([c], k) for k in gaps.tolist()] for c in fitted]
@@ -228,6 +227,13 @@ def propose(
     packed = np.packbits(np.vstack(allowed), axis=1)
     for chosen in _covers(packed, np.concatenate(lengths) + _KIND_BITS + 1, bound):
         yield _formula([makers[i]() for i in chosen], first)
+
+
+def _most_useful(conditions: list[Condition], gaps: list[int]) -> list[Condition]:
+    """The conditions that are shortest, at a bit more for each of these gaps that they allow."""
+    allowed = ((sum(passes([c], k) for k in gaps), c) for c in conditions)
+    useful = [(c.bits + count, c) for count, c in allowed if count < len(gaps)]
+    return [c for _, c in sorted(useful, key=lambda pair: pair[0])[:12]]
 
 
 def _from_residues(terms: Terms) -> Iterator[Formula]:
