@@ -59,6 +59,12 @@ def count_bits(mask: int) -> int:
 
 
 @inline
+def extended_key(key: Any, value: Any) -> Any:
+    """As `hashed`, and quicker, for a key of which only the high bits are used."""
+    return (key + np.uint64(value + 1)) * np.uint64(0x9E3779B97F4A7C15)
+
+
+@inline
 def hashed(state: Any, value: Any) -> Any:
     """A 64-bit hash of a hash and a number."""
     product = (np.uint64(state) + np.uint64(value) + np.uint64(1)) * np.uint64(0xD6E8FEB86659FD93)

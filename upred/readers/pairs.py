@@ -20,7 +20,7 @@ _SENTENCES = (
 _PARADIGMS = "paradigm", "UID"
 
 
-class MinimalPair(NamedTuple):
+class SentencePair(NamedTuple):
     """A sentence that a model should prefer, one that it should not, and where they stand."""
 
     file: str
@@ -36,7 +36,7 @@ def read_pairs(
     format: str | None,
     encoding: str,
     notes: list[str],
-) -> list[MinimalPair]:
+) -> list[SentencePair]:
     """The pairs in tables, JSON Lines or plain text.
 
     `names` are the columns of the good sentence, the bad one and any paradigm, if they are not the
@@ -52,7 +52,7 @@ def read_pairs(
         for line, (good, bad, *paradigm) in _rows(file, kind, list(lines), names, notes):
             if not (good and bad):
                 raise ValueError(f"{place(file.name, line)}: a sentence of the pair is empty")
-            pairs.append(MinimalPair(file.name, line, "".join(paradigm) or stem, good, bad))
+            pairs.append(SentencePair(file.name, line, "".join(paradigm) or stem, good, bad))
     if not pairs:
         raise ValueError("the files hold no pairs")
     return pairs

@@ -96,7 +96,7 @@ def contexts(sample: Words, projection: Projection, k: int) -> list[Contexts]:
     return levels[1:]
 
 
-class States(NamedTuple):
+class MergedPositions(NamedTuple):
     """Positions merged where they lie equally far into their words, in the same contexts."""
 
     counts: Floats
@@ -105,7 +105,7 @@ class States(NamedTuple):
     """Of all the contexts in turn, over the states."""
 
 
-def merged_positions(sample: Words, levels: list[Contexts]) -> States:
+def merged_positions(sample: Words, levels: list[Contexts]) -> MergedPositions:
     """The states, in the order of their first positions. No constraint can tell more apart.
 
     A position's contexts are known by the sum of a random 64-bit number for each.
@@ -124,4 +124,4 @@ def merged_positions(sample: Words, levels: list[Contexts]) -> States:
     for level in levels:
         kernels.move_spans(level.spans, before, spans, done)
         done += len(level.factors)
-    return States(counts[: before[n]], depths[: before[n]], spans)
+    return MergedPositions(counts[: before[n]], depths[: before[n]], spans)

@@ -12,6 +12,7 @@ import numpy as np
 
 from upred.kernels.arrays import record
 from upred.kernels.jit import inline, natural
+from upred.kernels.numerics import extended_key
 
 # Chosen on junk followed by a named source, for the shortest delay with few false alarms.
 _ORDERS = (0, 1, 2, 4, 6, 9)
@@ -21,7 +22,6 @@ _WINDOW = 96
 _CHAIN_ODDS, _GUESSING_ODDS = 2.0**14, 2.0**11  # at which the alarm is raised
 _LEARNING_TIME = 32  # about how long after a change a chain starts to gain
 _SLOT_BITS = 10
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 DETECTOR = record(
     time=np.int64,
@@ -34,11 +34,6 @@ DETECTOR = record(
     counted=(np.uint16, (_WINDOW, len(_ORDERS), 2)),  # the slots, to take the counts back
     counts=(np.uint8, (len(_ORDERS), 2, 1 << _SLOT_BITS)),  # of contexts, and of what followed
 )
-
-
-@inline
-def _extended(context: Any, symbol: int) -> Any:
-    return (context + np.uint64(symbol + 1)) * _MULTIPLIER
 
 
 @inline
@@ -68,7 +63,7 @@ def observe(detector: Any, size: int, symbol: int, cost: float) -> bool:
             counts[1, counted[1]] -= 1
             detector.distinct -= k == 0 and counts[1, counted[1]] == 0
         context = detector.contexts[_ORDERS[k]]
-        counted[0], counted[1] = _slot(context), _slot(_extended(context, symbol))
+        counted[0], counted[1] = _slot(context), _slot(extended_key(context, symbol))
         total = counts[0, counted[0]]
         own = (min(counts[1, counted[1]], total) + base) / (total + 1)
         counts[0, counted[0]] += 1
@@ -82,7 +77,7 @@ def observe(detector: Any, size: int, symbol: int, cost: float) -> bool:
     alarm |= _cusum(detector, _TESTS - 1, fall, _CHAIN_ODDS, _LEARNING_TIME)
     detector.usual += (cost - detector.usual) / min(detector.time + 1, _MEMORY)
     for length in range(len(detector.contexts) - 1, 0, -1):
-        detector.contexts[length] = _extended(detector.contexts[length - 1], symbol)
+        detector.contexts[length] = extended_key(detector.contexts[length - 1], symbol)
     detector.time += 1
     if alarm:
         detector.usual *= _FALL  # lest one fall raise many alarms

@@ -1,7 +1,7 @@
 """The review: when to look back over the recent past, and which proposals are worth their time.
 
 Cheap proposals are made at every review. Costly ones need a sign that there is something to find,
-and are paid for out of the `Budget`.
+and are paid for out of the `Allowance`.
 """
 
 import math
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from upred.predictors.changes import learners, patterns
-from upred.predictors.changes.budget import Budget
+from upred.predictors.changes.allowance import Allowance
 from upred.predictors.changes.noisy import NoisyPattern, Pattern
 from upred.predictors.changes.proposals import MARGIN, Past, Plan, Proposal, Span, best_of
 
@@ -22,7 +22,7 @@ _SEARCH_AGES = (36, 80, 180, NEVER)  # when deterministic programs are sought
 _RETRY_AGES = (56, 150, NEVER)  # when the programs are started again, past any junk
 _SAME_CHANGE = 64  # starts this close are estimates of one change
 
-# Work, as the budget counts it.
+# Work, as the allowance counts it.
 _RESERVE = 180_000_000  # of the credit, kept for changes that are confirmed
 _FOR_LEARNERS = 80_000_000  # of that, what the search for deterministic programs may not touch
 _LEARNER_WORK = 6_000_000
@@ -52,12 +52,12 @@ class Reviewer:
     patterns: tuple[Pattern, ...] = ()
     changes: tuple[int, ...] = ()
     """The origins of the segments that were confirmed."""
-    budget: Budget = field(default_factory=Budget)
+    allowance: Allowance = field(default_factory=Allowance)
 
     def next_review(self, past: Past, alarm: bool) -> tuple[int, int]:
         """When to look again unasked, and until when an alarm must wait."""
         age, soon = past.now - self.origin, FIRST_REVIEW // 2
-        quiet = self.budget.quiet_until(past)
+        quiet = self.allowance.quiet_until(past)
         due = past.now + (soon if alarm else max(soon, age // 2))
         return (max(due, quiet) if alarm or age < _YOUNG else NEVER), quiet
 
@@ -89,7 +89,7 @@ class Reviewer:
             self.changes = *self.changes[:-1], *earlier, self.origin
         young_change = self.confirmed and past.now - self.origin < _YOUNG
         if len(self.changes) == changes and not young_change:
-            self.budget = self.budget.after_idle_review(past)
+            self.allowance = self.allowance.after_idle_review(past)
         return proposal
 
     def _proposal(
@@ -128,12 +128,12 @@ class Reviewer:
         return pattern.saving > max(MARGIN / 2, to_beat)
 
     def _spend(self, past: Past, work: int) -> None:
-        self.budget = self.budget.after_work(past, work)
+        self.allowance = self.allowance.after_work(past, work)
 
     def _affords(self, past: Past, kept: int = 0) -> bool:
         # At the start of a large alphabet no programs run yet, so they need no excuse.
         needed = self.confirmed or (past.has_large_alphabet and past.now < _YOUNG)
-        return self.budget.credit(past) > (kept if needed else _RESERVE)
+        return self.allowance.credit(past) > (kept if needed else _RESERVE)
 
     def _begin(self, start: int, confirmed: bool) -> None:
         """Move the origin, to a new segment or to a better estimate of the present one's start."""

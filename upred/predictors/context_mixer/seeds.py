@@ -11,6 +11,7 @@ import numpy as np
 
 from upred.kernels.arrays import Indices, Records, record
 from upred.kernels.jit import inline, kernel, natural
+from upred.kernels.numerics import extended_key
 from upred.kernels.tables import Rows, Table, save
 from upred.predictors.context_mixer.contexts import PADDING
 
@@ -34,7 +35,7 @@ _SPARE_BITS = 2  # a seed holds this much more than a position does, so chance h
 _SHORTEST, _LONGEST = 2, 32
 _TELLING = 1.5, 5.5  # between these entropies, half the longest pattern holds 40 bits or more
 _SAMPLE = 1 << 16  # the latest symbols, whose entropy sets the seeds' length
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_PATTERN = np.uint64(0x9E3779B97F4A7C15)  # the key of an empty pattern, unlike that of any seed
 
 
 def new_index(seeding: Records, history: Indices, end: int, size: int, most: int) -> Table:
@@ -71,16 +72,11 @@ def observe_pair(seeding: Any, old: Any, new: int) -> None:
 
 
 @inline
-def _extended(key: Any, value: Any) -> Any:
-    return (key + np.uint64(value + 1)) * _ODD
-
-
-@inline
 def seed_key(seeding: Any, history: Indices, end: int) -> Any:
     """The key of the seed that ends here."""
     key = np.uint64(0)
     for at in range(end - seeding.length, end):
-        key = _extended(key, history[natural(at)])
+        key = extended_key(key, history[natural(at)])
     return key
 
 
@@ -89,18 +85,18 @@ def reversed_key(seeding: Any, history: Indices, end: int) -> Any:
     """The key of the seed that this one would be a reversed repeat of."""
     key = np.uint64(0)
     for back in range(seeding.length):
-        key = _extended(key, partner(seeding, history[natural(end - 1 - back)]))
+        key = extended_key(key, partner(seeding, history[natural(end - 1 - back)]))
     return key
 
 
 @inline
 def pattern_key(seeding: Any, history: Indices, first: int, step: int) -> Any:
     """The key of the pattern that is read from `first` in this direction."""
-    places, key = seeding.places, _ODD
+    places, key = seeding.places, _PATTERN
     places[:] = 0
     for place in range(seeding.pattern_length):
         low = natural(history[natural(first + step * place)] % PAIRED)
-        key, places[low] = _extended(key, places[low]), place + 1
+        key, places[low] = extended_key(key, places[low]), place + 1
     return key
 
 

@@ -26,7 +26,7 @@ from upred.predictors.context_tree.suffix_tree import (
     MAX_DEPTH,
     NODE,
     STATUS,
-    Tree,
+    SuffixTree,
     step_room,
 )
 
@@ -73,13 +73,13 @@ class _TreeModel(Predictor):
         self._make_room()
         self._refresh()
 
-    def _make_room(self) -> Tree:
+    def _make_room(self) -> SuffixTree:
         nodes, entries, saves = step_room(len(self.alphabet), self._depth)
         self._nodes.reserve(max(nodes, _FIRST_ROOM - len(self._nodes)), saves)
         self._entries.reserve(entries and max(entries, _FIRST_ROOM - len(self._entries)), saves)
         now = self._forget_unused_history()
         self._padded = grown(self._padded, max(now + 1, _FIRST_ROOM))
-        self._tree = Tree(self._nodes.rows, self._entries.rows, self._padded, self._status)
+        self._tree = SuffixTree(self._nodes.rows, self._entries.rows, self._padded, self._status)
         return self._tree
 
     def _forget_unused_history(self) -> int:

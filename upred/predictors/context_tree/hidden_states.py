@@ -20,7 +20,7 @@ _NEGLIGIBLE = 2.0**-80  # mass below this is counted as lost, before it is subno
 _MOVES_PER_BLOCK = 1 << 25
 
 
-class States(NamedTuple):
+class StateTable(NamedTuple):
     """The moves of state s are those from `firsts[s]` up to `firsts[s + 1]`."""
 
     start: Floats
@@ -30,7 +30,7 @@ class States(NamedTuple):
     targets: Offsets
 
 
-def explore(chain: HiddenChain, indices: Mapping[Hashable, int], n: int) -> States:
+def explore(chain: HiddenChain, indices: Mapping[Hashable, int], n: int) -> StateTable:
     """The states that the likeliest paths of up to n steps reach."""
     numbers: dict[Hashable, int] = {}
     pending = [(-p, 0, i, state) for i, (state, p) in enumerate(chain.start.items()) if p]
@@ -50,7 +50,7 @@ def explore(chain: HiddenChain, indices: Mapping[Hashable, int], n: int) -> Stat
         for tie, (target, p) in enumerate(onward.items(), firsts[-2]):
             if p > _LEAST_CHANCE and steps < n and target not in numbers:
                 heapq.heappush(pending, (-p, steps + 1, tie, target))
-    return States(
+    return StateTable(
         np.array([chain.start.get(state, 0.0) for state in numbers], float),
         np.array(firsts),
         np.array([indices[symbol] for symbol, _, _ in moves]),
@@ -59,7 +59,7 @@ def explore(chain: HiddenChain, indices: Mapping[Hashable, int], n: int) -> Stat
     )
 
 
-def occupy(states: States, values: Floats, n: int) -> tuple[Floats, Floats]:
+def occupy(states: StateTable, values: Floats, n: int) -> tuple[Floats, Floats]:
     """Each state's expected visits in n steps, and the mean of its value at each step."""
     mass, visits, means = states.start.copy(), np.zeros(len(values)), np.zeros(n)
     block = _MOVES_PER_BLOCK // len(states.targets) + 1
@@ -70,7 +70,7 @@ def occupy(states: States, values: Floats, n: int) -> tuple[Floats, Floats]:
 
 @kernel
 def _advance(
-    states: States, arrays: tuple[Floats, Floats, Floats], values: Floats, means: Floats
+    states: StateTable, arrays: tuple[Floats, Floats, Floats], values: Floats, means: Floats
 ) -> None:
     mass, onward, visits = arrays
     low, high = 0, len(mass)  # all the mass is between these

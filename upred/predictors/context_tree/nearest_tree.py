@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from upred.descriptions import ContextTree, HiddenChains
 from upred.kernels.arrays import Floats, Offsets
 from upred.kernels.estimators import HALF
-from upred.predictors.context_tree.hidden_states import LOST, States, explore, occupy
+from upred.predictors.context_tree.hidden_states import LOST, StateTable, explore, occupy
 from upred.predictors.context_tree.pruning import best_leaves
 
 # These limit only how tight a bound is. They keep its computation to about a second.
@@ -76,7 +76,7 @@ def nearest_tree(
     return _completed(best.leaves, source.symbols), np.maximum(losses, 0).cumsum()
 
 
-def _joined(parts: list[States]) -> States:
+def _joined(parts: list[StateTable]) -> StateTable:
     """All the parts' states in one table."""
     offsets = np.cumsum([0, *(len(part.start) for part in parts)])
     moved = [
@@ -86,11 +86,11 @@ def _joined(parts: list[States]) -> States:
         )
         for part, offset in zip(parts, offsets, strict=False)
     ]
-    joined = States._make(map(np.concatenate, zip(*moved, strict=True)))
+    joined = StateTable._make(map(np.concatenate, zip(*moved, strict=True)))
     return joined._replace(firsts=np.append(0, joined.firsts.cumsum()))
 
 
-def _windows(states: States, visits: Floats, size: int) -> Iterator[_Windows]:
+def _windows(states: StateTable, visits: Floats, size: int) -> Iterator[_Windows]:
     """The likeliest windows of 0, 1, 2… symbols, by the forward algorithm from every state."""
     count, degrees = len(visits), np.diff(states.firsts)
     origins, codes = np.arange(count), np.zeros(count, np.int64)

@@ -60,7 +60,7 @@ STATUS = record(
 )
 
 
-class Tree(NamedTuple):
+class SuffixTree(NamedTuple):
     """A context tree as kernels see it."""
 
     nodes: Rows
@@ -69,7 +69,7 @@ class Tree(NamedTuple):
     status: Records
 
 
-def root_counts(tree: Tree) -> Indices:
+def root_counts(tree: SuffixTree) -> Indices:
     """How often each symbol has occurred."""
     size, entries = tree.status["size"][0], tree.entries.data[: used(tree.entries)]
     counts = np.zeros(max(size, IN_NODE), np.int32)
@@ -79,7 +79,7 @@ def root_counts(tree: Tree) -> Indices:
 
 
 @inline
-def _node(tree: Tree, index: int) -> Any:
+def _node(tree: SuffixTree, index: int) -> Any:
     return tree.nodes.data[natural(index)]
 
 
@@ -89,12 +89,12 @@ def _key(node: int, symbol: int) -> Any:
 
 
 @inline
-def _find(tree: Tree, node: int, symbol: int) -> int:
+def _find(tree: SuffixTree, node: int, symbol: int) -> int:
     return find(tree.entries, _key(node, symbol))
 
 
 @routine
-def _writable_entry(tree: Tree, node: int, symbol: int) -> int:
+def _writable_entry(tree: SuffixTree, node: int, symbol: int) -> int:
     index = _find(tree, node, symbol)
     if index != NONE:
         save(tree.entries, index)
@@ -106,7 +106,7 @@ def _writable_entry(tree: Tree, node: int, symbol: int) -> int:
 
 
 @inline
-def _count(tree: Tree, node: int, symbol: int) -> Any:
+def _count(tree: SuffixTree, node: int, symbol: int) -> Any:
     if symbol < IN_NODE:
         return _node(tree, node).count[natural(symbol)]
     index = _find(tree, node, symbol)
@@ -114,7 +114,7 @@ def _count(tree: Tree, node: int, symbol: int) -> Any:
 
 
 @inline
-def _add_count(tree: Tree, node: int, symbol: int, amount: int) -> None:
+def _add_count(tree: SuffixTree, node: int, symbol: int, amount: int) -> None:
     record = _node(tree, node)
     if symbol < IN_NODE:
         record.count[natural(symbol)] += amount
@@ -127,7 +127,7 @@ def _add_count(tree: Tree, node: int, symbol: int, amount: int) -> None:
 
 
 @inline
-def _child(tree: Tree, node: int, symbol: int) -> Any:
+def _child(tree: SuffixTree, node: int, symbol: int) -> Any:
     if symbol < IN_NODE:
         return _node(tree, node).child[natural(symbol)]
     index = _find(tree, node, symbol)
@@ -135,7 +135,7 @@ def _child(tree: Tree, node: int, symbol: int) -> Any:
 
 
 @routine
-def _set_child(tree: Tree, node: int, symbol: int, child: int) -> None:
+def _set_child(tree: SuffixTree, node: int, symbol: int, child: int) -> None:
     if symbol < IN_NODE:
         save(tree.nodes, node)
         tree.nodes.data[node].child[symbol] = child
@@ -144,13 +144,13 @@ def _set_child(tree: Tree, node: int, symbol: int, child: int) -> None:
 
 
 @inline
-def is_full(tree: Tree) -> bool:
+def is_full(tree: SuffixTree) -> bool:
     """Whether the tree has reached its memory cap."""
     return used(tree.nodes) + used(tree.entries) >= tree.status[0]["most_rows"]  # type: ignore[no-any-return]
 
 
 @routine
-def _new_node(tree: Tree, depth: int) -> int:
+def _new_node(tree: SuffixTree, depth: int) -> int:
     status, node = tree.status[0], append(tree.nodes)
     record = tree.nodes.data[node]
     record.ratio, record.scale, record.entries = 1.0, 0, NONE
@@ -175,7 +175,7 @@ def _rescale(record: Any) -> None:
 
 
 @routine
-def _split(tree: Tree, lower: int, depth: int) -> int:
+def _split(tree: SuffixTree, lower: int, depth: int) -> int:
     """Cut a node's chain below `depth`, and return the new upper part."""
     status, upper = tree.status[0], _new_node(tree, depth)
     old, new = tree.nodes.data[lower], tree.nodes.data[upper]
@@ -197,7 +197,7 @@ def _split(tree: Tree, lower: int, depth: int) -> int:
 
 
 @inline
-def _step_down(tree: Tree, node: int, length: int) -> tuple[int, int]:
+def _step_down(tree: SuffixTree, node: int, length: int) -> tuple[int, int]:
     """Follow the present context to the node's child, if any, and note that in `next_path`."""
     status = tree.status[0]
     symbol = tree.history[natural(status.now - 1 - _node(tree, node).depth)]
@@ -207,7 +207,7 @@ def _step_down(tree: Tree, node: int, length: int) -> tuple[int, int]:
 
 
 @inline
-def _descend(tree: Tree, node: int, length: int) -> None:
+def _descend(tree: SuffixTree, node: int, length: int) -> None:
     """Finish the path of the present context from this node, adding the nodes that are missing."""
     status, history, shorter = tree.status[0], tree.history, 0
     # Follow only the symbols at which the tree branches, then check the skipped ones once.
@@ -228,7 +228,7 @@ def _descend(tree: Tree, node: int, length: int) -> None:
 
 
 @routine
-def _branch_off(tree: Tree, matched: int) -> None:
+def _branch_off(tree: SuffixTree, matched: int) -> None:
     """End the path in a new leaf, for a context that is known only to the depth `matched`."""
     status, nodes = tree.status[0], tree.nodes.data
     path, latest, length = status.path, status.now - 1, status.path_length
@@ -248,7 +248,7 @@ def _branch_off(tree: Tree, matched: int) -> None:
 
 
 @inline
-def _stop_odds(tree: Tree, step: int) -> Any:
+def _stop_odds(tree: SuffixTree, step: int) -> Any:
     """The posterior odds that the context ends within the chain at this step of the path."""
     status = tree.status[0]
     record = _node(tree, status.path[natural(step)])
@@ -257,7 +257,7 @@ def _stop_odds(tree: Tree, step: int) -> Any:
 
 
 @inline
-def _observe_any(tree: Tree, node: int, symbol: int) -> Any:
+def _observe_any(tree: SuffixTree, node: int, symbol: int) -> Any:
     record, count = _node(tree, node), _count(tree, node, symbol)
     weight, escape = record.weight, record.escape
     new = count == 0 and record.unseen > 0
@@ -276,7 +276,7 @@ def _observe_any(tree: Tree, node: int, symbol: int) -> Any:
 
 
 @inline
-def _observe(tree: Tree, node: int, symbol: int, binary: bool) -> Any:
+def _observe(tree: SuffixTree, node: int, symbol: int, binary: bool) -> Any:
     """Count a symbol in a node, and return the probability that the node gave it."""
     save(tree.nodes, node)
     if not binary:
@@ -289,7 +289,7 @@ def _observe(tree: Tree, node: int, symbol: int, binary: bool) -> Any:
 
 
 @inline
-def _learn(tree: Tree, symbol: int, binary: bool) -> Any:
+def _learn(tree: SuffixTree, symbol: int, binary: bool) -> Any:
     """Update the path from its leaf up, move to the next context, and return the probability."""
     status, below, length = tree.status[0], ROOT, 1
     tree.history[natural(status.now)] = symbol
@@ -309,7 +309,7 @@ def _learn(tree: Tree, symbol: int, binary: bool) -> Any:
 
 
 @routine
-def _predict(tree: Tree, out: Floats) -> None:
+def _predict(tree: SuffixTree, out: Floats) -> None:
     status = tree.status[0]
     for symbol in range(len(out)):
         out[symbol] = 0.0
@@ -345,7 +345,7 @@ def step_room(size: int, depth: int) -> tuple[int, int, int]:
 
 
 @kernel
-def advance(tree: Tree, indices: Indices, chances: Floats, predictions: Floats) -> int:
+def advance(tree: SuffixTree, indices: Indices, chances: Floats, predictions: Floats) -> int:
     """Learn symbols, as `drive` asks.
 
     `chances` gets the probability that each had: numpy takes the logarithms much faster.
@@ -368,7 +368,7 @@ def advance(tree: Tree, indices: Indices, chances: Floats, predictions: Floats) 
 
 
 @kernel
-def predict(tree: Tree, out: Floats) -> None:
+def predict(tree: SuffixTree, out: Floats) -> None:
     """Write the next-symbol distribution. The first call also plants the tree."""
     if used(tree.nodes) == 0:
         _new_node(tree, np.int64(0))  # type: ignore[arg-type]

@@ -7,8 +7,8 @@ from upred.core.checks import checked_integer
 from upred.core.state import Parameter, Predictor
 from upred.kernels.arrays import Floats, Indices
 from upred.predictors.function import window_start
-from upred.predictors.pretrained.network import Network
-from upred.predictors.pretrained.readings import Characters, Words
+from upred.predictors.pretrained.network import CausalNetwork
+from upred.predictors.pretrained.tokenisation import CharacterTokens, WordTokens
 
 
 class Pretrained(Predictor):
@@ -18,19 +18,21 @@ class Pretrained(Predictor):
     as it takes tokens.
     """
 
-    network = Parameter[Network]()
+    network = Parameter[CausalNetwork]()
     window = Parameter[int]()
     _opens = False  # it would see slots, not symbols
 
-    def __init__(self, alphabet: AlphabetLike, network: Network, window: int | None = None) -> None:
+    def __init__(
+        self, alphabet: AlphabetLike, network: CausalNetwork, window: int | None = None
+    ) -> None:
         super().__init__(alphabet)
         if self.alphabet == Alphabet(256):
             raise ValueError(f"hf:{network.name} reads characters or words, not bytes")
         window = None if window is None else checked_integer(window, "window", least=1)
         self.network, self.window = network, window or network.window
-        reading = Characters if self.alphabet.is_characters else Words
-        self._reading = reading(self.alphabet, network)
-        self._block_size = reading.block_size
+        tokenisation = CharacterTokens if self.alphabet.is_characters else WordTokens
+        self._tokenisation = tokenisation(self.alphabet, network)
+        self._block_size = tokenisation.block_size
 
     def __repr__(self) -> str:
         return f"hf:{self.network.name}"
@@ -39,16 +41,16 @@ class Pretrained(Predictor):
         """The history is all its state."""
 
     def _predict(self) -> Floats:
-        return self._reading.predict(self._context(self.seen))
+        return self._tokenisation.predict(self._context(self.seen))
 
     def _feed(self, indices: Indices, costs: Floats, predictions: Floats | None) -> None:
         contexts = [self._context(self.seen + t) for t in range(len(indices))]
-        if isinstance(self._reading, Words):
-            self._reading.prefetch(contexts[0], contexts[-1])
+        if isinstance(self._tokenisation, WordTokens):
+            self._tokenisation.prefetch(contexts[0], contexts[-1])
         if predictions is None:
-            costs[:] = list(self._reading.chances(contexts, indices))
+            costs[:] = list(self._tokenisation.chances(contexts, indices))
         else:
-            predictions[:] = list(map(self._reading.predict, contexts))
+            predictions[:] = list(map(self._tokenisation.predict, contexts))
             costs[:] = predictions[np.arange(len(indices)), indices]
         costs[:] = 0.0 - np.log2(costs)
 

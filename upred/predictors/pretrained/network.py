@@ -16,7 +16,7 @@ _UNSTATED_WINDOW = 2048
 
 
 @lru_cache(maxsize=1)
-def network_named(name: str) -> "Network":
+def network_named(name: str) -> "CausalNetwork":
     """The network in this folder, or of this name on the hub. None of its own code is run."""
     try:
         import torch
@@ -32,10 +32,10 @@ def network_named(name: str) -> "Network":
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise ValueError(f"cannot load hf:{name} as a causal language model: {cause}") from None
-    return Network(name, model, tokenizer)
+    return CausalNetwork(name, model, tokenizer)
 
 
-class Network:
+class CausalNetwork:
     """Gives the next token's probabilities. It runs only the tokens that its last call lacked."""
 
     def __init__(self, name: str, model: Any, tokenizer: Any) -> None:

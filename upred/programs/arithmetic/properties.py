@@ -5,6 +5,7 @@ search finds a short conjunction that excludes every gap.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import pairwise
@@ -230,10 +231,15 @@ def propose(
 
 
 def _most_useful(conditions: list[Condition], gaps: list[int]) -> list[Condition]:
-    """The conditions that are shortest, at a bit more for each of these gaps that they allow."""
-    allowed = ((sum(passes([c], k) for k in gaps), c) for c in conditions)
-    useful = [(c.bits + count, c) for count, c in allowed if count < len(gaps)]
-    return [c for _, c in sorted(useful, key=lambda pair: pair[0])[:12]]
+    """The conditions that are shortest, at a bit more for each of these gaps that they allow.
+
+    Of those that allow the same gaps, two are kept.
+    """
+    alike = defaultdict(list)
+    for condition in sorted(conditions, key=lambda c: c.bits):
+        alike[tuple(passes([condition], k) for k in gaps)].append(condition)
+    useful = [(c.bits + sum(key), c) for key, own in alike.items() if not all(key) for c in own[:2]]
+    return [c for _, c in sorted(useful, key=lambda pair: pair[0])[:16]]
 
 
 def _from_residues(terms: Terms) -> Iterator[Formula]:

@@ -16,13 +16,13 @@ _SPARE_REVIEWS = 40
 _SYMBOLS_PER_REVIEW, _ON_LARGE_ALPHABETS = 4000, 40_000
 
 
-class Budget(NamedTuple):
+class Allowance(NamedTuple):
     """What has been used up."""
 
     spent: int = 0
     """The work done so far, plus any credit that has lapsed."""
     reviewed: int = 0
-    """The time up to which reviews that found nothing have used up their allowance."""
+    """The time up to which reviews that found nothing have used up their share."""
 
     def credit(self, past: Past) -> int:
         """The work that can be afforded now."""
@@ -33,12 +33,12 @@ class Budget(NamedTuple):
         return self.reviewed - _SPARE_REVIEWS * _review_time(past)
 
     def after_work(self, past: Past, work: int) -> Self:
-        """The budget once this work is paid for."""
+        """The allowance once this work is paid for."""
         price = work * (_DEARER if past.has_large_alphabet else 1)
         return self._replace(spent=max(self.spent, _earned(past)) + price)
 
     def after_idle_review(self, past: Past) -> Self:
-        """The budget after a review that found nothing."""
+        """The allowance after a review that found nothing."""
         return self._replace(reviewed=max(self.reviewed, past.now) + _review_time(past))
 
 

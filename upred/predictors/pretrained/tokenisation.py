@@ -11,17 +11,17 @@ from upred.core.alphabet import Alphabet
 from upred.kernels.arrays import Floats, Indices
 from upred.kernels.numerics import SMALLEST_PROBABILITY
 from upred.predictors.function import window_start
-from upred.predictors.pretrained.network import Network, Tokens
+from upred.predictors.pretrained.network import CausalNetwork, Tokens
 
 _CUTS = 4  # on 520 characters of a novel, 2 costs 0.24 bit a character more, and 8 gains nothing
 
 
-class Reading:
+class Tokenisation:
     """How symbols become tokens. It never changes, so the copies of a model share it."""
 
     block_size = 4
 
-    def __init__(self, alphabet: Alphabet, network: Network) -> None:
+    def __init__(self, alphabet: Alphabet, network: CausalNetwork) -> None:
         self._alphabet, self._network = alphabet, network
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -33,7 +33,7 @@ class Reading:
         return [self._network.start, *tokens[window_start(len(tokens), room) :]]
 
 
-class Characters(Reading):
+class CharacterTokens(Tokenisation):
     """The text is cut into tokens as usual, and its end may lie inside a longer token.
 
     So a character's weight is a sum over the last few cuts: the probability of the tokens before
@@ -41,7 +41,7 @@ class Characters(Reading):
     This keeps the main terms of the exact sum (Vieira et al. 2025).
     """
 
-    def __init__(self, alphabet: Alphabet, network: Network) -> None:
+    def __init__(self, alphabet: Alphabet, network: CausalNetwork) -> None:
         super().__init__(alphabet, network)
         self._extensions: dict[str, tuple[Indices, Indices]] = {}
         self._texts = np.array(network.texts, np.dtypes.StringDType())
@@ -84,7 +84,7 @@ class _TokenNode:
     children: dict[int, "_TokenNode"] = field(default_factory=dict)
 
 
-class Words(Reading):
+class WordTokens(Tokenisation):
     """Words stand between spaces, and a sentence's end is a new line.
 
     The network spells each word token by token, choosing only among the alphabet's words.
@@ -92,7 +92,7 @@ class Words(Reading):
 
     block_size = 32
 
-    def __init__(self, alphabet: Alphabet, network: Network) -> None:
+    def __init__(self, alphabet: Alphabet, network: CausalNetwork) -> None:
         super().__init__(alphabet, network)
         self._spaces = np.flatnonzero([text[:1].isspace() for text in network.texts])
         self._spellings: dict[bool, list[Tokens]] = {}  # by whether the word starts a line
