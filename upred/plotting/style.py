@@ -84,7 +84,7 @@ def new_figure(
 def write_out_ticks(ax: Any) -> None:
     """Label a logarithmic x axis with plain numbers, at its powers of ten alone."""
     ax.xaxis.set_major_formatter("{x:,.10g}")
-    ax.xaxis.set_minor_formatter("")
+    ax.xaxis.minorticks_off()
 
 
 def legend_below(figure: Figure, entries: Sequence[tuple[Any, str]]) -> None:
