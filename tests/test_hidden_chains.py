@@ -9,7 +9,7 @@ import pytest
 
 import upred
 from upred import CTW, KT, measure
-from upred.predictors.context_tree.nearest_tree import nearest_tree
+from upred.predictors.context_tree.approximation import nearest_tree
 from upred.sources import Bernoulli, HiddenMarkov, Interleaved, Markov, Noisy, Switching, get
 
 KINDS = "hidden", "switching", "interleaved", "noisy", "languages"
@@ -68,7 +68,7 @@ def test_the_trees_loss_is_bounded_at_every_step(kind, cramped, monkeypatch):
     """With little room, states and windows are lost, and the bound must pay for them."""
     if cramped:
         monkeypatch.setattr("upred.predictors.context_tree.hidden_states._MOST_UNCERTAIN_STATES", 2)
-        monkeypatch.setattr("upred.predictors.context_tree.nearest_tree._MOST_PATHS", 12)
+        monkeypatch.setattr("upred.predictors.context_tree.approximation._MOST_PATHS", 12)
     for seed in range(4):
         source = random_source(kind, seed, 7)
         tree, bound = nearest_tree(source.describe()[0], 300, 3, leaf_bits=0.5)

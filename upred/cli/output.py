@@ -58,9 +58,9 @@ def hinted(phrase: str, flags: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        if phrase not in str(error):
-            raise
-        raise ValueError(f"{error} (see {flags})") from None
+        if phrase in str(error):
+            error.args = (f"{error} (see {flags})",)
+        raise
 
 
 def _cause(error: Exception) -> str:

@@ -19,8 +19,8 @@ from upred.kernels.estimators import escape_bits, kt_bits
 from upred.kernels.jit import direct
 from upred.kernels.tables import Table
 from upred.predictors.context_tree import suffix_tree
+from upred.predictors.context_tree.approximation import nearest_tree
 from upred.predictors.context_tree.hindsight import best_tree
-from upred.predictors.context_tree.nearest_tree import nearest_tree
 from upred.predictors.context_tree.suffix_tree import (
     ENTRY,
     MAX_DEPTH,

@@ -178,7 +178,7 @@ def _limits(terms: Terms) -> Iterator[Condition]:
             with suppress(ArithmeticError):
                 values = [function(term) for term in terms[1:]]
                 low, high = min(values), max(values)
-                sides = [("=", low, low, high)] if low == high else []
+                sides = [("=", low, float(low), float(high))] if low == high else []
                 sides += [("≥", low, low, inf), ("≤", high, -inf, high)]
                 for sign, limit, *span in sides:
                     if values.count(limit) > 1:  # or else the limit is an accident
