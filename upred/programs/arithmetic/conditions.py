@@ -180,10 +180,10 @@ def _limits(terms: Terms) -> Iterator[Condition]:
                 low, high = min(values), max(values)
                 sides = [("=", low, float(low), float(high))] if low == high else []
                 sides += [("≥", low, low, inf), ("≤", high, -inf, high)]
-                for sign, limit, *span in sides:
+                for sign, limit, least, most in sides:
                     if values.count(limit) > 1:  # or else the limit is an accident
                         text = f"{label} {sign} {list_text([limit])}"
-                        holds = partial(_is_within, function, *span)
+                        holds = partial(_is_within, function, least, most)
                         yield Condition(extra + integer_bits(limit), text, holds)
 
 
