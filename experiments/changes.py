@@ -45,5 +45,5 @@ for number, name in enumerate(PARTS):
     ax.axvline(number * LENGTH, color=style.GREY, linewidth=0.7, linestyle=":")
     ax.text((number + 0.5) * LENGTH, 1.01, name, ha="center", transform=ax.get_xaxis_transform())
 ax.set(xlabel="symbols", ylabel=f"total squared error, mean of {RUNS} runs", xlim=0, ylim=0)
-ax.legend(frameon=False, loc="upper left", fontsize="small")
+ax.legend(loc="upper left", fontsize="small", edgecolor="none", framealpha=1)
 style.save(figure, PLOTS / "changes.png", ["model", "n", "squared_error"], rows)
