@@ -104,3 +104,56 @@ def test_explain_finds_the_best_hypothesis_in_a_lighter_component():
 def test_bad_mixtures(alphabets, weights, message):
     with pytest.raises(ValueError, match=message):
         upred.Mixture([upred.KT(alphabet) for alphabet in alphabets], weights)
+
+
+class FailsOnce(upred.Model):
+    """Laplace's rule, which raises once at the position `at`."""
+
+    def __init__(self, alphabet, at=None):
+        super().__init__(alphabet)
+        self.at, self.counts = at, np.ones(2)
+
+    def _predict(self):
+        return self.counts / self.counts.sum()
+
+    def _update(self, index):
+        if self.seen == self.at:
+            self.at = None
+            raise OSError("the disk is full")
+        self.counts[index] += 1
+
+    def _reset(self):
+        self.counts = np.ones(2)
+
+
+def one_by_one(model, symbols):
+    for symbol in symbols:
+        model.update(symbol)
+
+
+@pytest.mark.parametrize(
+    ("other", "learn"),
+    [(upred.KT, upred.Model.feed), (FailsOnce, upred.Model.feed), (FailsOnce, one_by_one)],
+)
+def test_a_mixture_whose_parts_an_error_left_out_of_step_refuses_until_it_is_reset(other, learn):
+    trained = other("ab")
+    trained.feed("bb")
+    mixture = upred.Mixture([trained, FailsOnce("ab", at=3)])
+    with pytest.raises(OSError, match="disk"):
+        learn(mixture, "aaaaa")
+    for use in mixture.predict, lambda: mixture.feed("a"), lambda: mixture.update("a"):
+        with pytest.raises(ValueError, match=r"FailsOnce.* ahead of its mixture"):
+            use()
+    mixture.reset()
+    learn(mixture, "aaaaa")
+    never_failed = upred.Mixture([other("ab"), FailsOnce("ab")])
+    never_failed.feed("aaaaa")
+    assert mixture.predict() == pytest.approx(never_failed.predict())
+
+
+def test_an_error_in_a_trial_leaves_the_mixture_usable():
+    mixture = upred.Mixture([FailsOnce("ab"), FailsOnce("ab", at=3)])
+    mixture.feed("aa")
+    with pytest.raises(OSError, match="disk"), mixture.trial():
+        mixture.feed("aaa")
+    assert mixture.predict() == pytest.approx([3 / 4, 1 / 4])

@@ -19,6 +19,7 @@ from upred.kernels.arrays import Floats, Indices, Offsets, chosen_pieces
 from upred.kernels.jit import direct, kernel
 from upred.kernels.numerics import SMALLEST_PROBABILITY
 from upred.predictors import weighting
+from upred.printing import counted
 
 _MOST_CELLS = 1 << 22  # the largest components × block × alphabet array that a block may need
 _BELOW_ROUNDING = 80  # bits: a float's 53, and room for the sum of many components
@@ -71,8 +72,9 @@ class Mixture(Predictor):
             for i, model in enumerate(models)
             if model.alphabet.symbols != alphabet.symbols
         }
-        # Users' models are fed first: if one raises, the built-in ones have not moved.
-        self._turns = sorted(range(len(models)), key=lambda i: not _runs_users_code(models[i]))
+        # What each of the user's models had seen already. They may raise, so they are fed first.
+        self._head_starts = {i: m.seen for i, m in enumerate(models) if _runs_users_code(m)}
+        self._turns = sorted(range(len(models)), key=lambda i: i not in self._head_starts)
         self._step = np.zeros((len(models), 1)), np.zeros(1), np.zeros((1, len(models)))
         self.share_history(self._kept_history)
 
@@ -145,6 +147,7 @@ class Mixture(Predictor):
         return np.concatenate([self.feed_indices(indices[p], predictions[p]) for p in pieces])
 
     def _predict(self) -> Floats:
+        self._check_in_step()
         prediction, logs = np.zeros(len(self.alphabet)), self._logs.tolist()
         for i in self._alive():
             _add_share(logs[i], self._from_component(i, self.models[i].predict()), prediction)
@@ -155,6 +158,8 @@ class Mixture(Predictor):
         _bayes(self._logs, part_costs, costs, before)
 
     def _update(self, index: int) -> float:
+        if self._head_starts:  # spares the call, which a single step would feel
+            self._check_in_step()
         (part_costs, cost, before), orders = self._step, self._orders
         for i in self._turns:
             if self._logs.item(i) > -math.inf:
@@ -166,12 +171,14 @@ class Mixture(Predictor):
     def tail_mass(self, first: int) -> float:
         if self._orders:
             return super().tail_mass(first)
+        self._check_in_step()
         mass = np.zeros(1)
         for i in self._alive():
             _add_share(self._logs[i], np.array([self.models[i].tail_mass(first)]), mass)
         return mass.item()
 
     def _feed(self, indices: Indices, costs: Floats, predictions: Floats | None) -> None:
+        self._check_in_step()
         count = len(self.models)
         part_costs = np.full((count, len(indices)), math.inf)
         parts = {}
@@ -189,6 +196,7 @@ class Mixture(Predictor):
     def try_indices(
         self, indices: Indices, offsets: Offsets, predictions: Floats | None = None
     ) -> Floats:
+        self._check_in_step()
         count, owners = len(self.models), np.arange(len(offsets) - 1).repeat(np.diff(offsets))
         part_costs, parts = np.full((count, len(indices)), math.inf), {}
         evidence = np.full(len(offsets) - 1, -math.inf)
@@ -217,7 +225,7 @@ class Mixture(Predictor):
         return costs
 
     def _reset(self) -> None:
-        self._logs = self._prior.copy()
+        self._logs, self._head_starts = self._prior.copy(), dict.fromkeys(self._head_starts, 0)
         for model in self.models:
             model.reset()
 
@@ -247,6 +255,15 @@ class Mixture(Predictor):
 
     def _hypotheses_of(self, i: int, k: int) -> list[Hypothesis]:
         return self.models[i].explain(k)
+
+    def _check_in_step(self) -> None:
+        """Refuse to go on if an error left a component with symbols that the others lack."""
+        for i, head_start in self._head_starts.items():
+            if (ahead := self.models[i].seen - head_start - self.seen) > 0:
+                raise ValueError(
+                    f"an error left {self.models[i]!r} {counted(ahead, 'symbol')} ahead of its "
+                    "mixture: reset the mixture, or go on from a copy made before"
+                )
 
     def _alive(self) -> list[int]:
         """The components that have not been ruled out. The others are fed no more."""
