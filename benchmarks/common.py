@@ -4,9 +4,7 @@ import argparse
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 def arguments(description: str | None, data: str | None = None) -> argparse.ArgumentParser:
@@ -24,7 +22,7 @@ def print_table(*table: Any, **named: Any) -> None:
     printing.print_table(*table, **named)
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> tuple[T, float]:
+def timed[T](work: Callable[[], T], repeats: int = 1) -> tuple[T, float]:
     """What `work` returns, and the least processor time in seconds that it took."""
     seconds = []
     for _ in range(repeats):

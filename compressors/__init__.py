@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TypeAlias
 
 from compressors.backend import Backend, Function
 from compressors.pieces import given_in_pieces
 
 __all__ = ["NAMES", "Backend", "BackendLike", "get", "given_in_pieces", "installed", "strongest"]
 
-BackendLike: TypeAlias = str | Callable[[bytes], bytes]
+type BackendLike = str | Callable[[bytes], bytes]
 
 NAMES = ("zstd", "lz4", "brotli", "zlib", "bz2", "lzma", "ppmd")
 _EXTRAS = {"ppmd": "pyppmd"}  # each is also the name of the extra that installs its library

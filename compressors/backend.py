@@ -22,7 +22,7 @@ class Backend(ABC):
             raise ValueError(f"{self.name} has levels {first} to {last}, not {level!r}")
         self.level = self.default_level if level is None else operator.index(level)
 
-    def __deepcopy__(self, memo: object) -> "Backend":
+    def __deepcopy__(self, memo: object) -> Backend:
         return self  # it never changes, and a user's function may not be copyable
 
     @property

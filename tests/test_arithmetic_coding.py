@@ -1,10 +1,11 @@
 """Code lengths are real: a range coder reaches them, and a decoder follows it."""
 
-import constriction
 import numpy as np
 import pytest
 
 import upred
+
+constriction = pytest.importorskip("constriction", reason="it has no build for Python 3.15")
 
 PREDICTORS = {
     "KT": lambda alphabet: upred.KT(alphabet, order=1),

@@ -29,7 +29,7 @@ def joints(text):
 
 @pytest.fixture
 def mixture():
-    return upred.Mixture(map(die, DICE, ["abc", "cab", "bca"]), PRIOR)
+    return upred.Mixture(map(die, DICE, ["abc", "cab", "bca"], strict=True), PRIOR)
 
 
 def test_every_short_sequence_follows_bayes_rule(mixture):

@@ -37,7 +37,7 @@ def load(key: str) -> bytes | None:
     """What was stored under the key, if it is there and whole."""
     try:
         return zlib.decompress(_path(key).read_bytes())  # zlib verifies a checksum
-    except (OSError, zlib.error):
+    except OSError, zlib.error:
         return None
 
 

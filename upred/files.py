@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import TextIO
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _partials: set[Path] = set()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from typer import Context, Option
 
@@ -13,7 +13,7 @@ from upred.printing import counted, note, print_table, printable, progress
 DEFAULT_SOURCES = ["anbn", "dyck2", "thue_morse"]
 DEFAULT_MODELS = ["universal", "ctw"]
 
-Results: TypeAlias = "Mapping[str, Mapping[str, upred.Result]]"
+type Results = Mapping[str, Mapping[str, upred.Result]]
 
 _COLUMNS = {
     "squared_error": "error",
@@ -116,7 +116,7 @@ def _joined(symbols: list[str]) -> str:
     return " ".join(symbols[: _SHOWN_SYMBOLS // 3]) if words else "".join(symbols)
 
 
-def _each(results: Results) -> "Iterator[tuple[str, str, upred.Result]]":
+def _each(results: Results) -> Iterator[tuple[str, str, upred.Result]]:
     return ((source, model, row[model]) for source, row in results.items() for model in row)
 
 

@@ -70,12 +70,12 @@ def classify(
     _report(tests, result, csv, json)
 
 
-def _read(given: Inputs, reading: Reading, label: str | None) -> tuple[list["Item"], list["Item"]]:
+def _read(given: Inputs, reading: Reading, label: str | None) -> tuple[list[Item], list[Item]]:
     """The examples, and the items to label."""
     from upred.cli import labelled
     from upred.readers import Input, Origin, formats
 
-    def in_table(path: str, reading: Reading, required: bool) -> list["Item"]:
+    def in_table(path: str, reading: Reading, required: bool) -> list[Item]:
         if reading.no_header and not (reading.column and label):
             raise ValueError("with --no-header, give the numbers of both --column and --label")
         reading = replace(reading, column=reading.column or _TEXT_COLUMN)
@@ -120,12 +120,12 @@ def _plain(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
-def _remark(items: list["Item"], fact: str) -> None:
+def _remark(items: list[Item], fact: str) -> None:
     if items:
         note(f"{items[0].origin} {fact} ({counted(len(items), 'item')} in all)")
 
 
-def _report(tests: list["Item"], result: "Classification", csv: bool, json: bool) -> None:
+def _report(tests: list[Item], result: Classification, csv: bool, json: bool) -> None:
     """Print each item's label or, for the eye where labels are known, only the accuracy."""
     import numpy as np
 

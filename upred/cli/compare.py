@@ -123,8 +123,8 @@ def compare(
 
 
 def _file_models(
-    name: str, corpus: "Corpus", alphabet: "Alphabet", names: list[str] | None, n: int | None
-) -> dict[str, "Model"]:
+    name: str, corpus: Corpus, alphabet: Alphabet, names: list[str] | None, n: int | None
+) -> dict[str, Model]:
     from upred.predictors.quick import check_unit
 
     if not (count := min(len(corpus), n or len(corpus))):
@@ -141,8 +141,8 @@ def _file_models(
 
 
 def _on_file(
-    corpus: "Corpus", models: dict[str, "Model"], n: int | None, whole: bool
-) -> dict[str, "Performance"]:
+    corpus: Corpus, models: dict[str, Model], n: int | None, whole: bool
+) -> dict[str, Performance]:
     from upred import backends
     from upred.evaluation.comparison import time_backend, time_model
     from upred.plotting.comparison import WHOLE
@@ -159,7 +159,7 @@ def _on_file(
 
 
 def _print_tables(
-    comparison: "Comparison", units: dict[str, str], listings: dict[str, float]
+    comparison: Comparison, units: dict[str, str], listings: dict[str, float]
 ) -> None:
     for name, row in comparison.items():
         ranked = sorted(row.items(), key=lambda item: item[1].bits_per_symbol)

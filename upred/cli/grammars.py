@@ -107,7 +107,7 @@ def fit(
         print(for_stdout(str(fitted)))
 
 
-def _parsed(grammar: "upred.Grammar", corpus: "upred.Corpus", strict: bool) -> list[float]:
+def _parsed(grammar: upred.Grammar, corpus: upred.Corpus, strict: bool) -> list[float]:
     bits: list[float] = grammar.score_sentences(corpus.sentences, strict=False).tolist()
     if strict and inf in bits:
         first = bits.index(inf)
@@ -174,7 +174,7 @@ def grammars(
     note(f"Wrote grammars.png, grammars.csv and {counted(len(final), 'grammar')} to {out}")
 
 
-def _treebank(paths: list[str], reading: Reading, corpus: "upred.Corpus") -> list["Bracketing"]:
+def _treebank(paths: list[str], reading: Reading, corpus: upred.Corpus) -> list[Bracketing]:
     """The true trees, in the corpus's unit: for Penn trees, whichever of words and tags it uses."""
     from upred.language.grammar.viterbi import MAX_LENGTH
     from upred.readers.treebanks import read_treebank
@@ -193,11 +193,11 @@ def _treebank(paths: list[str], reading: Reading, corpus: "upred.Corpus") -> lis
     )
 
 
-def _probe_unit(corpus: "upred.Corpus") -> str:
+def _probe_unit(corpus: upred.Corpus) -> str:
     return "char" if corpus.unit == "character" else "word"
 
 
-def _levels(corpus: "upred.Corpus", by: By) -> "Levels":
+def _levels(corpus: upred.Corpus, by: By) -> Levels:
     from upred.language.comparison import age_levels, frequency_levels
     from upred.language.grammar.model import count_sentences
 
@@ -208,7 +208,7 @@ def _levels(corpus: "upred.Corpus", by: By) -> "Levels":
     return {"all": count_sentences(corpus.sentences)}
 
 
-def _row(level: str, score: "GrammarScore", levels: "Levels") -> dict[str, Any]:
+def _row(level: str, score: GrammarScore, levels: Levels) -> dict[str, Any]:
     from upred.language.comparison import coverage
 
     *_, whole = levels.values()
@@ -227,12 +227,12 @@ def _row(level: str, score: "GrammarScore", levels: "Levels") -> dict[str, Any]:
     return row
 
 
-def _probe(sentence: Any, corpus: "upred.Corpus", scores: list["GrammarScore"]) -> dict[str, Any]:
+def _probe(sentence: Any, corpus: upred.Corpus, scores: list[GrammarScore]) -> dict[str, Any]:
     bits = {s.name: float(s.grammar.score_sentences([sentence], strict=False)[0]) for s in scores}
     return {"sentence": corpus.join(sentence), "in_corpus": sentence in corpus.sentences} | bits
 
 
-def _save_grammars(scores: list["GrammarScore"], out: Path) -> None:
+def _save_grammars(scores: list[GrammarScore], out: Path) -> None:
     from upred.files import replacing
 
     for score in scores:

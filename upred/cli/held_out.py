@@ -72,7 +72,7 @@ def compare_held_out(
 
 
 def _row(
-    method: str, result: "ScoreResult", shortest: "ScoreResult", most_accurate: "ScoreResult"
+    method: str, result: ScoreResult, shortest: ScoreResult, most_accurate: ScoreResult
 ) -> dict[str, Any]:
     k = min(result.hits, default=None)
     return {

@@ -85,7 +85,7 @@ class Inputs:
         if [*(self.files or ()), *(self.train or ())].count("-") > 1:
             raise ValueError("standard input (-) can be read only once")
 
-    def read_training(self, reading: Reading, known: "Corpus | None" = None) -> "Corpus | None":
+    def read_training(self, reading: Reading, known: Corpus | None = None) -> Corpus | None:
         """The training data, or else `known`, which stands for what a saved model has learned."""
         if not self.train:
             return known
@@ -97,14 +97,14 @@ class Inputs:
 
     def read_split(
         self, context: Context, reading: Reading, share: float, seed: int | None
-    ) -> tuple["Corpus", "Corpus"]:
+    ) -> tuple[Corpus, Corpus]:
         """The FILEs, cut into training and test data."""
         refuse(context, "with --holdout", "train", "text", "join")
         if not self.files:
             raise ValueError("--holdout needs a FILE to take its share from")
         return reading.read(self.files, sentences="preferred").split(share, seed)
 
-    def read_tests(self, reading: Reading, paths: list[str], train: "Corpus | None") -> "Corpus":
+    def read_tests(self, reading: Reading, paths: list[str], train: Corpus | None) -> Corpus:
         """Some test files, with a note if they were also trained on."""
         test = reading.for_tests(self.test_column, self.test_format).read(paths, like=train)
         learned = {Path(file).resolve() for file in (train.files if train else ())}
@@ -112,9 +112,7 @@ class Inputs:
             note(f"{both[0]} is in both the training and the test data ({len(both):,} in all)")
         return test
 
-    def read_text(
-        self, reading: Reading, like: "Corpus | None", sentences: bool | None
-    ) -> "Corpus":
+    def read_text(self, reading: Reading, like: Corpus | None, sentences: bool | None) -> Corpus:
         """The lines of `--text`, in the same unit as another corpus."""
         from upred.readers import Input
 
@@ -124,9 +122,7 @@ class Inputs:
         return plain.read([Input(TEXT_NAME, os.fsencode(text))], like=like)
 
 
-def default_top(
-    train: "Corpus | None", tests: Sequence["Corpus"], models: Iterable[str]
-) -> list[int]:
+def default_top(train: Corpus | None, tests: Sequence[Corpus], models: Iterable[str]) -> list[int]:
     """The guesses whose accuracy is given unasked: after training, unless that would be slow."""
     if train is None:
         return []
@@ -138,7 +134,7 @@ def default_top(
     return []
 
 
-def described(choice: "AlphabetChoice", unit: str) -> str:
+def described(choice: AlphabetChoice, unit: str) -> str:
     """The alphabet in a few words."""
     known = choice.alphabet.known
     first = known[:_MOST_LISTED]
@@ -150,13 +146,13 @@ def described(choice: "AlphabetChoice", unit: str) -> str:
     return f"open, starting from {symbols if known else 'nothing'}"
 
 
-def alphabet_json(choice: "AlphabetChoice") -> dict[str, Any]:
+def alphabet_json(choice: AlphabetChoice) -> dict[str, Any]:
     """The same as data."""
     alphabet, basis, _ = choice
     return {"size": len(alphabet.known), "open": alphabet.open, "basis": basis, "end": alphabet.end}
 
 
-def extent(corpus: "Corpus") -> str:
+def extent(corpus: Corpus) -> str:
     """`2 files: 40 sentences, 250 words with their ends`."""
     if not corpus.files:
         return "what the saved model holds"

@@ -73,7 +73,7 @@ def learn(
     (print_json if json else _print)(result)
 
 
-def _judged(language: "LearnedLanguage", corpus: "upred.Corpus", string: Any) -> dict[str, Any]:
+def _judged(language: LearnedLanguage, corpus: upred.Corpus, string: Any) -> dict[str, Any]:
     bits, position = language.judge(string)
     cause = None
     if position is not None:
@@ -82,7 +82,7 @@ def _judged(language: "LearnedLanguage", corpus: "upred.Corpus", string: Any) ->
     return {"string": corpus.join(string), "bits": bits, "accepted": cause is None, "fault": cause}
 
 
-def _draw(language: "LearnedLanguage", path: Path) -> str | None:
+def _draw(language: LearnedLanguage, path: Path) -> str | None:
     hypotheses = language.hypotheses(_HYPOTHESES)
     if not any(hypothesis.diagram for hypothesis in hypotheses):
         return None

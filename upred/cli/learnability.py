@@ -85,7 +85,7 @@ def learnability(
 
 def _from_table(
     path: Path, sentences: list[Any], options: dict[str, Any]
-) -> dict[str, "Learnability"]:
+) -> dict[str, Learnability]:
     from upred.language.constructions import read_constructions
 
     results = {}
@@ -96,7 +96,7 @@ def _from_table(
     return results
 
 
-def _report(results: dict[str, "Learnability"], correlation: float | None, json: bool) -> None:
+def _report(results: dict[str, Learnability], correlation: float | None, json: bool) -> None:
     """Print each construction's figures, and how its years move with the assumptions."""
     rows = [
         {"construction": name} | {figure: getattr(result, figure) for figure in _FIGURES}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from statistics import median
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -27,7 +27,6 @@ Phonemes = Annotated[
     ),
 ]
 
-T = TypeVar("T")
 
 _LONGEST_USUAL_PHONEME = 2
 _MOST_PHONEMES = 256
@@ -116,7 +115,7 @@ def phonotactics(
         print_table(["word", "accepted", "bits", "why not"], cells, title)
 
 
-def _report(grammar: "Phonotactics", words: int, unit: str) -> dict[str, Any]:
+def _report(grammar: Phonotactics, words: int, unit: str) -> dict[str, Any]:
     from upred.language.subregular import class_name
 
     return {
@@ -132,7 +131,7 @@ def _report(grammar: "Phonotactics", words: int, unit: str) -> dict[str, Any]:
     }
 
 
-def _verdict(word: str, judgement: "Judgement") -> dict[str, Any]:
+def _verdict(word: str, judgement: Judgement) -> dict[str, Any]:
     reasons = [ban.text for ban in judgement.bans] + [f"unknown {s}" for s in judgement.unknown]
     return {
         "word": word,
@@ -142,7 +141,7 @@ def _verdict(word: str, judgement: "Judgement") -> dict[str, Any]:
     }
 
 
-def _print_grammar(grammar: "Phonotactics", report: dict[str, Any], top: int) -> None:
+def _print_grammar(grammar: Phonotactics, report: dict[str, Any], top: int) -> None:
     symbols = counted(report["symbols"], report["unit"].removesuffix("s"))
     words = counted(report["words"], "word")
     print(f"{words} over {symbols}, described in {grammar.bits:,.0f} bits")
@@ -320,7 +319,7 @@ def words(
         print(printable(f"{text}: {said or 'cannot be said'}"))
 
 
-def _example(pair: Any) -> tuple[tuple[str, ...], "FeatureStructure"]:
+def _example(pair: Any) -> tuple[tuple[str, ...], FeatureStructure]:
     from upred.language.words.lexicon import as_structure, as_words
 
     if not (
@@ -330,7 +329,7 @@ def _example(pair: Any) -> tuple[tuple[str, ...], "FeatureStructure"]:
     return as_words(pair["utterance"]), as_structure(pair["meaning"])
 
 
-def _from_json(text: str, where: object, convert: Callable[[Any], T]) -> T:
+def _from_json[T](text: str, where: object, convert: Callable[[Any], T]) -> T:
     try:
         return convert(json.loads(text))
     except json.JSONDecodeError as error:

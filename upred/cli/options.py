@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -16,7 +16,7 @@ from upred.predictors.names import MODELS
 if TYPE_CHECKING:
     from upred.readers import Input, Origin
 
-Lines: TypeAlias = list[tuple[str, "Origin"]]
+type Lines = list[tuple[str, Origin]]
 
 MODEL_HELP = (
     f"One of {', '.join(MODELS)}, with any parameters (ctw:depth=8); a saved model's file; "
@@ -126,7 +126,7 @@ class Reading:
     order: Order = None
     rows: ByRows = False
 
-    def read(self, paths: "Iterable[str | Path | Input]", **defaults: Any) -> "upred.Corpus":
+    def read(self, paths: Iterable[str | Path | Input], **defaults: Any) -> upred.Corpus:
         """`upred.read` with these options, and with `defaults` where the user gave none."""
         column = self.column or "1" * self.no_header
         given: dict[str, Any] = {
@@ -157,8 +157,8 @@ class Reading:
         return corpus
 
     def read_sentences(
-        self, paths: "Iterable[str | Path | Input]", unit: str | None = "word", **defaults: Any
-    ) -> "upred.Corpus":
+        self, paths: Iterable[str | Path | Input], unit: str | None = "word", **defaults: Any
+    ) -> upred.Corpus:
         """The files as sentences, by this unit unless the options give another."""
         if self.sentences is False or self.unit == "byte":
             raise ValueError(
@@ -178,7 +178,7 @@ class Reading:
         check_unannotated(texts, corpus.origins)
         return list(zip(texts, corpus.origins, strict=True))
 
-    def for_tests(self, column: str | None, format: str | None) -> "Reading":
+    def for_tests(self, column: str | None, format: str | None) -> Reading:
         """How to read test files, which may have a column and a format of their own."""
         if column is not None:
             numbered = self.no_header and column.isdecimal()

@@ -25,7 +25,7 @@ def score_pairs(
     open: bool | None,
     csv: bool,
     json: bool,
-    known: "Corpus | None",
+    known: Corpus | None,
 ) -> None:
     """Score both sentences of each pair from the trained state, and print the accuracy."""
     from upred.readers.pairs import read_pairs

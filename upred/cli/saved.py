@@ -23,7 +23,7 @@ Save = Annotated[
 ]
 
 
-def as_training(context: Context, model: str | None, reading: Reading) -> "Corpus | None":
+def as_training(context: Context, model: str | None, reading: Reading) -> Corpus | None:
     """An empty corpus that stands for what a saved model has learned, if `model` names one.
 
     Input is then read and scored just as it would be after `--train`.
@@ -41,7 +41,7 @@ def as_training(context: Context, model: str | None, reading: Reading) -> "Corpu
     return replace(upred.Corpus.of([]), unit=unit, files=(), vocabulary=alphabet.known, end=end)
 
 
-def _likely_unit(alphabet: "upred.Alphabet", reading: Reading) -> str:
+def _likely_unit(alphabet: upred.Alphabet, reading: Reading) -> str:
     if alphabet == upred.Alphabet(256):
         return "byte"
     if reading.column is not None:
@@ -49,14 +49,14 @@ def _likely_unit(alphabet: "upred.Alphabet", reading: Reading) -> str:
     return "character" if alphabet.is_characters else "word"
 
 
-def is_open(open: bool | None, path: Path | None, train: "Corpus") -> bool | None:
+def is_open(open: bool | None, path: Path | None, train: Corpus) -> bool | None:
     """A model that is kept will meet new symbols, so by default its alphabet is open."""
     may_open = train.given_alphabet is None and train.unit != "byte"
     return True if open is None and path and may_open else open
 
 
 @contextmanager
-def kept(path: Path | None, model: "Model", unit: str) -> Iterator[None]:
+def kept(path: Path | None, model: Model, unit: str) -> Iterator[None]:
     """Save the model after the block, and refuse before it whatever would stop that."""
     if path is None:
         yield

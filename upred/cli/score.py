@@ -125,8 +125,8 @@ def score(
 
 
 def _tests(
-    given: Inputs, reading: Reading, trained: "Corpus | None", join: bool
-) -> tuple[list[str], list["Corpus"]]:
+    given: Inputs, reading: Reading, trained: Corpus | None, join: bool
+) -> tuple[list[str], list[Corpus]]:
     """The names of the inputs that are scored apart from each other, and the inputs."""
     files = given.files or []
     together = join or trained is not None or reading.speakers or reading.ages
@@ -140,7 +140,7 @@ def _tests(
     return names, tests
 
 
-def _cuts(test: "Corpus", each_symbol: bool, each_line: bool, plot: bool) -> "Positions":
+def _cuts(test: Corpus, each_symbol: bool, each_line: bool, plot: bool) -> Positions:
     """The positions between which the costs are summed."""
     import numpy as np
 
@@ -149,13 +149,13 @@ def _cuts(test: "Corpus", each_symbol: bool, each_line: bool, plot: bool) -> "Po
     return np.union1d(test.offsets, _stretches(test)) if plot else test.offsets
 
 
-def _stretches(test: "Corpus") -> "Positions":
+def _stretches(test: Corpus) -> Positions:
     import numpy as np
 
     return np.append(np.arange(0, len(test), len(test) // _STRETCHES + 1), len(test))
 
 
-def _draw(results: dict[str, "ScoreResult"], out: Path) -> None:
+def _draw(results: dict[str, ScoreResult], out: Path) -> None:
     from upred.evaluation.scores import Costs
     from upred.plotting import style, surprisal
 

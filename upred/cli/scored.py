@@ -35,7 +35,7 @@ class Report:
     def print_json(self, lines: bool, symbols: bool) -> None:
         """The totals, each input's, and if they are wanted each line's and each symbol's."""
         corpora = [result.corpus for result in self.results]
-        inputs = list(map(_totals, self.names, self.results))
+        inputs = list(map(_totals, self.names, self.results, strict=True))
         units = {corpus.unit for corpus in corpora}
         rates = _rates(sum(map(len, corpora)), sum(row["bits"] for row in inputs))
         trained = [] if (train := self.results[0].train) is None else [train]

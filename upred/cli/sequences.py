@@ -37,7 +37,7 @@ _MODEL_HELP = f"{MODEL_HELP} By default universal, beside formulas for numbers a
 class _Input(NamedTuple):
     """What was read, in the order of learning."""
 
-    corpora: list["Corpus"]
+    corpora: list[Corpus]
     has_prompt: bool
     """Whether the last corpus is a prompt, whose last sentence is unfinished."""
 
@@ -47,8 +47,8 @@ class _Learned(NamedTuple):
 
     name: str
     seen: int
-    corpora: list["Corpus"]
-    choice: "AlphabetChoice | None"
+    corpora: list[Corpus]
+    choice: AlphabetChoice | None
 
     def heading(self) -> str:
         unit = self.corpora[0].unit
@@ -74,7 +74,7 @@ class _Answer(NamedTuple):
     likeliest: dict[Any, float]
     continuation: list[Any]
     probability: float
-    hypotheses: list["Hypothesis"]
+    hypotheses: list[Hypothesis]
 
 
 def predict(
@@ -102,7 +102,7 @@ def predict(
     (_print_as_json if json else _print)(answer)
 
 
-def _by_formulas(corpus: "Corpus", name: str | None, top: int, n: int) -> _Answer | None:
+def _by_formulas(corpus: Corpus, name: str | None, top: int, n: int) -> _Answer | None:
     """The answer for numbers or letters, unless the input is something else."""
     from upred.predictors.quick import forecast_for
     from upred.readers.alphabets import choose_alphabet
@@ -224,7 +224,7 @@ def _read(context: Context, given: Inputs, reading: Reading, name: str | None) -
 
 def _learned(
     read: _Input, name: str, open: bool | None, save: Path | None = None
-) -> tuple["Model", _Learned]:
+) -> tuple[Model, _Learned]:
     """A model that has learned all the input. It is saved after the first corpus."""
     from upred.evaluation.scoring import feed_corpus
     from upred.predictors.quick import model_for

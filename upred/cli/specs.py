@@ -10,7 +10,7 @@ from upred.predictors.names import build, literal, split_name
 _SEQUENCES = "pattern", "code", "separator"  # of a named source: `0b1` and `()` are text there
 
 
-def make_source(spec: str) -> "upred.Model":
+def make_source(spec: str) -> upred.Model:
     """The source that `spec` names, or the grammar in the file that it names."""
     if spec not in upred.sources.names() and os.path.isfile(spec):  # noqa: PTH113, never raises
         return upred.Grammar.from_file(spec)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property
 from itertools import repeat
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from upred.characters import characters
 from upred.kernels.arrays import Indices
 
-Symbol: TypeAlias = Hashable
-Symbols: TypeAlias = Iterable[Any]
+type Symbol = Hashable
+type Symbols = Iterable[Any]
 """A str, bytes, list or integer array."""
-AlphabetLike: TypeAlias = "Alphabet | int | Iterable[Any]"
+type AlphabetLike = Alphabet | int | Iterable[Any]
 
 MAX_SIZE = 1 << 24
 _UNKNOWN = -1
@@ -70,7 +70,7 @@ class Alphabet:
         self.symbols = (*self.known, UNSEEN) if self.open else self.known
 
     @classmethod
-    def of(cls, alphabet: AlphabetLike) -> "Alphabet":
+    def of(cls, alphabet: AlphabetLike) -> Alphabet:
         """The argument itself if it is an `Alphabet`, else one made from it."""
         return alphabet if isinstance(alphabet, Alphabet) else cls(alphabet)
 
@@ -92,7 +92,7 @@ class Alphabet:
     def __hash__(self) -> int:
         return hash((self.symbols, self.end))
 
-    def __deepcopy__(self, memo: object) -> "Alphabet":
+    def __deepcopy__(self, memo: object) -> Alphabet:
         return self  # it never changes
 
     def __repr__(self) -> str:
@@ -113,7 +113,7 @@ class Alphabet:
         """The symbol's position in the alphabet."""
         try:
             return self._index[symbol]
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise self._unknown(symbol, "") from None
 
     def encode(self, sequence: Symbols) -> Indices:
@@ -270,7 +270,7 @@ class Vocabulary:
         alphabet._adopt(self._index.copy(), self._end, open=True)  # noqa: SLF001
         return alphabet
 
-    def encoder(self) -> "Encoder":
+    def encoder(self) -> Encoder:
         """An encoder for one input."""
         return Encoder(self._index, self._end, self._words > 0)
 

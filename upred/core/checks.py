@@ -40,7 +40,7 @@ def checked_distribution(
     """The values as a new float64 array that sums to 1, if they do so to within rounding."""
     try:
         probabilities = np.asarray(values, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{what} is not a list of probabilities: {values!r}") from None
     if probabilities.ndim != 1 or size not in (None, len(probabilities)):
         expected = "a flat list of" if size is None else size

@@ -183,7 +183,7 @@ def _check_copy(model: Model, reference: _Reference) -> None:
     reference.expect_rest(model.copy(), half)
     try:
         pickled = pickle.dumps(model)
-    except (pickle.PicklingError, AttributeError):
+    except pickle.PicklingError, AttributeError:
         pass  # a lambda or a local class is no fault of the model
     else:
         reference.expect_rest(pickle.loads(pickled), half)

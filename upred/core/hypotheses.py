@@ -54,7 +54,7 @@ class Hypothesis(NamedTuple):
     posterior: float
     diagram: Diagram | None = None
 
-    def reworded(self, reword: Callable[[str], str]) -> "Hypothesis":
+    def reworded(self, reword: Callable[[str], str]) -> Hypothesis:
         """The same hypothesis, with its text and its diagram's labels rewritten."""
         if self.diagram is None:
             return self._replace(text=reword(self.text))

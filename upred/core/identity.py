@@ -48,7 +48,7 @@ def is_same(first: object, second: object) -> bool:
         return True
     try:
         return type(first) is type(second) and _contents(first) == _contents(second)
-    except (pickle.PicklingError, TypeError):
+    except pickle.PicklingError, TypeError:
         return False
 
 

@@ -12,7 +12,7 @@ class interrupt_deferred:
     Inside another such block it does nothing, and costs almost nothing.
     """
 
-    outermost: "interrupt_deferred | None" = None
+    outermost: interrupt_deferred | None = None
     pending = allowed = False
     _previous: Any = None
 

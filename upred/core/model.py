@@ -131,7 +131,7 @@ class Model(IndexModel):
         """This source from its present state on, for the description of one that is made of it."""
         return None
 
-    def bound(self, source: "Model", n: int) -> Bound:
+    def bound(self, source: Model, n: int) -> Bound:
         """What docs/theory.md proves about this model on the source's next n symbols."""
         n = checked_integer(n, "n", least=1)
         if is_same(self, source):

@@ -12,7 +12,7 @@ class Recipe:
     """The model that `kind(first, *arguments, **named)` is, once it has been fed the history."""
 
     kind: Any
-    first: "Alphabet | tuple[Recipe, ...] | None"
+    first: Alphabet | tuple[Recipe, ...] | None
     """The alphabet that it started with, or a mixture's parts as they were then, or neither."""
     arguments: tuple[Any, ...]
     named: dict[str, Any]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,10 +12,8 @@ from upred.core.model import Model
 from upred.core.recipe import Recipe
 from upred.kernels.state import remember, restore
 
-T = TypeVar("T")
 
-
-class Parameter(Generic[T]):
+class Parameter[T]:
     """An argument of the constructor, kept under its own name. It is set once."""
 
     def __set_name__(self, owner: type, name: str) -> None:

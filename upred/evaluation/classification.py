@@ -46,7 +46,7 @@ class Classification:
 def classify(
     items: Iterable[Symbols],
     examples: Mapping[Hashable, Iterable[Symbols]],
-    model: "ModelLike | None" = None,
+    model: ModelLike | None = None,
     *,
     progress: ProgressBar = no_progress,
 ) -> Classification:
@@ -84,7 +84,7 @@ def classify(
     )
 
 
-def distances(items: Iterable[Symbols], model: "ModelLike | None" = None) -> Floats:
+def distances(items: Iterable[Symbols], model: ModelLike | None = None) -> Floats:
     """The normalised compression distance of each pair (Li et al. 2004), as a symmetric matrix.
 
     It is max(C(x | y), C(y | x)) / max(C(x), C(y)): near 0 for copies, near 1 for unrelated items,

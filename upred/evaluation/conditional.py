@@ -6,7 +6,7 @@ The history is a list of sequences. Each of them, and x, is followed by an end.
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +20,8 @@ from upred.predictors.names import ModelLike, make_model
 from upred.readers.alphabets import choose_alphabet
 from upred.readers.corpus import END, Corpus
 
-Strings: TypeAlias = Sequence[Sequence[Any]]
-CodeLengths: TypeAlias = Callable[[Strings], Floats]
+type Strings = Sequence[Sequence[Any]]
+type CodeLengths = Callable[[Strings], Floats]
 """The bits of each string, all after the same history."""
 
 

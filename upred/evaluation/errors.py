@@ -5,7 +5,7 @@ evidence, reconsidered". Each function takes one row for each step, and returns 
 """
 
 import math
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,11 @@ from numpy.typing import NDArray
 from upred.core.alphabet import Alphabet
 from upred.kernels.arrays import Floats
 
-T = TypeVar("T")
-
 SMALLEST_SHARE = 1e-100
 """What stands for a divisor of B that rounds to 0, as it does when f is next to 1."""
 
 
-class Errors(NamedTuple, Generic[T]):
+class Errors[T](NamedTuple):
     """Something for each of the four errors."""
 
     squared_error: T

@@ -18,7 +18,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
 from types import ModuleType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import cloudpickle
 import joblib
@@ -29,7 +29,7 @@ from upred.evaluation.fingerprint import Fingerprint, code_version, fingerprint,
 from upred.evaluation.store import Record, RunStore
 from upred.evaluation.workers import in_processes, on_cluster
 
-Progress: TypeAlias = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 """Told how many jobs are done, and how many there are: at the start, and after each."""
 
 _WARM_UP_SYMBOLS = 64  # enough for Universal to prune and search once
@@ -93,7 +93,7 @@ class WorkerPool:
         if self.workers is not None:
             checked_integer(self.workers, "workers", least=1)
 
-    def records(self, jobs: Sequence[Job]) -> Generator[Record, None, None]:
+    def records(self, jobs: Sequence[Job]) -> Generator[Record]:
         """Each job's record in turn, from the store if it is there. New ones are stored at once."""
         is_shared = self.store or self.scheduler or self.workers != 1
         ready, references = _run_references(jobs) if is_shared else ({}, {})
@@ -122,7 +122,7 @@ class WorkerPool:
 
     def _finished(
         self, jobs: dict[int, Job], references: dict[Pair, _ReferenceRun]
-    ) -> Generator[tuple[int, Record], None, None]:
+    ) -> Generator[tuple[int, Record]]:
         """The jobs' numbers and records, as they end."""
         workers = min(self.workers or joblib.cpu_count(), len(jobs))
         if workers == 0 or (workers == 1 and not self.scheduler):

@@ -113,7 +113,9 @@ class _Plan:
                 tally.add(errors[:_BY_SYMBOL])
         means = average.mean()
         stderrs = np.zeros_like(means) if self._exact else average.stderr()
-        curves = list(map(Curve, means, stderrs, repeat(None) if bounds is None else bounds))
+        curves = list(
+            map(Curve, means, stderrs, repeat(None) if bounds is None else bounds, strict=False)
+        )
         return Result(
             **Errors._make(curves[:_BY_SYMBOL])._asdict(),
             sentences=SentenceErrors._make(curves[_BY_SYMBOL:]) if by_sentence else None,

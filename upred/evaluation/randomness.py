@@ -37,8 +37,8 @@ class RandomnessResult:
 def randomness(
     sequence: Symbols,
     order: int = 0,
-    alphabet: "AlphabetLike | None" = None,
-    model: "ModelLike | None" = None,
+    alphabet: AlphabetLike | None = None,
+    model: ModelLike | None = None,
 ) -> RandomnessResult:
     """Test whether each symbol depends on nothing but the `order` symbols before it.
 
@@ -53,8 +53,8 @@ def randomness(
 def randomness_of(
     corpus: Corpus,
     order: int,
-    alphabet: "AlphabetLike | None",
-    model: "ModelLike | None",
+    alphabet: AlphabetLike | None,
+    model: ModelLike | None,
     progress: ProgressBar = no_progress,
 ) -> RandomnessResult:
     """`randomness`, with a progress bar."""

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from upred.kernels.arrays import Floats
 from upred.readers.alphabets import AlphabetChoice
 from upred.readers.corpus import Corpus
 
-Positions: TypeAlias = NDArray[np.int64]
+type Positions = NDArray[np.int64]
 
 FEWEST_SENTENCES = 30
 """Below this, the normal approximation gives no interval that can be trusted."""
@@ -100,7 +100,7 @@ class ScoreResult:
             new -= set(self.choice.alphabet.known)
         return Counter(filter(new.__contains__, self.corpus) if new else ())
 
-    def minus(self, other: "ScoreResult", top: int | None = None) -> Difference:
+    def minus(self, other: ScoreResult, top: int | None = None) -> Difference:
         """The bits per symbol, or the accuracy of the `top` guesses, less another model's.
 
         The sentences are paired, and taken to be independent. With too few the margin is NaN.

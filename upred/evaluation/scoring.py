@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeAlias
 
 from upred.core.alphabet import Symbols
 from upred.core.checks import checked_integer
@@ -15,15 +14,15 @@ from upred.predictors.names import ModelLike, labelled
 from upred.predictors.quick import model_for
 from upred.readers.corpus import Corpus
 
-Advance: TypeAlias = Callable[[float], None]
-ProgressBar: TypeAlias = Callable[[str, int], AbstractContextManager[Advance]]
+type Advance = Callable[[float], None]
+type ProgressBar = Callable[[str, int], AbstractContextManager[Advance]]
 """Given a label and a number of symbols, it yields a function that is told of each block."""
 
 
 def score(
     data: Symbols,
     train: Symbols | None = None,
-    model: "ModelLike | None" = None,
+    model: ModelLike | None = None,
     top: int | Iterable[int] = (1, 5),
 ) -> ScoreResult:
     """The bits that the data costs, and the accuracy of the `top` k guesses for each k.
@@ -37,7 +36,7 @@ def score(
 
 
 def compare(
-    models: "Mapping[str, ModelLike] | Iterable[str]",
+    models: Mapping[str, ModelLike] | Iterable[str],
     data: Symbols,
     train: Symbols | None = None,
     top: int | Iterable[int] = (1, 5),
@@ -55,7 +54,7 @@ def no_progress(label: str, total: int) -> AbstractContextManager[Advance]:
 def score_each(
     tests: Sequence[Corpus],
     train: Corpus | None,
-    model: "ModelLike | None",
+    model: ModelLike | None,
     top: int | Iterable[int] = (),
     open: bool | None = None,
     cuts: Callable[[Corpus], Positions] = lambda corpus: corpus.offsets,

@@ -5,18 +5,18 @@ end or go wrong there, reweighted by the ratio ξ/μ of the sentence so far, so 
 """
 
 import math
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from upred.evaluation.errors import T, multiples_of_b, overgeneralisation
+from upred.evaluation.errors import multiples_of_b, overgeneralisation
 from upred.kernels.arrays import Floats
 
 _LEAST_LOG = -2000.0  # it stands for the log of a ratio of 0, and can be summed
 
 
-class SentenceErrors(NamedTuple, Generic[T]):
+class SentenceErrors[T](NamedTuple):
     """Something for each of the three errors by sentence."""
 
     overgeneralisation: T

@@ -6,14 +6,14 @@ A run is the file `<key>.npz` in a folder named after the format: plain arrays, 
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from upred.files import PathLike, replacing
 
-Record: TypeAlias = dict[str, NDArray[Any]]
+type Record = dict[str, NDArray[Any]]
 
 FORMAT = "v1"
 
@@ -30,7 +30,7 @@ class RunStore:
         try:
             with self._path(key).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
                 record = dict(arrays)
-        except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+        except OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error:
             return None
         return record if str(record.pop("key", "")) == key else None
 

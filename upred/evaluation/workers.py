@@ -7,11 +7,11 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from typing import Any, TypeAlias
+from typing import Any
 
 import joblib
 
-Call: TypeAlias = tuple[Callable[[bytes], Any], bytes]
+type Call = tuple[Callable[[bytes], Any], bytes]
 """A function and its argument, which may be large and shared with other calls."""
 
 _CONNECT_SECONDS = 10
@@ -19,7 +19,7 @@ _NO_WORKER_SECONDS = 30  # several times what Dask takes to restart a worker
 _POLL_SECONDS = 0.1
 
 
-def in_processes(calls: Sequence[Call], workers: int) -> Generator[Any, None, None]:
+def in_processes(calls: Sequence[Call], workers: int) -> Generator[Any]:
     """The calls' results, from local processes that end when this one does."""
     parallel = joblib.Parallel(
         workers, return_as="generator_unordered", initializer=_exit_with, initargs=(os.getpid(),)
@@ -47,7 +47,7 @@ def _exit_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def on_cluster(calls: Sequence[Call], address: str) -> Generator[Any, None, None]:
+def on_cluster(calls: Sequence[Call], address: str) -> Generator[Any]:
     """The calls' results, from the workers of the Dask scheduler at this address."""
     try:
         from distributed import Client, KilledWorker, as_completed
@@ -71,7 +71,7 @@ def on_cluster(calls: Sequence[Call], address: str) -> Generator[Any, None, None
                     client.wait_for_workers(1, timeout=_NO_WORKER_SECONDS)
                 except TimeoutError:
                     raise ConnectionError(f"the cluster at {address} has no workers") from None
-                except (OSError, CancelledError):
+                except OSError, CancelledError:
                     raise lost from None
                 time.sleep(_POLL_SECONDS)
                 continue

@@ -2,18 +2,18 @@
 
 import math
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.int32]
+type Floats = NDArray[np.float64]
+type Indices = NDArray[np.int32]
 """Symbols, as positions in an alphabet."""
-Offsets: TypeAlias = NDArray[np.int64]
+type Offsets = NDArray[np.int64]
 """The m + 1 boundaries between m pieces that stand in one array."""
-IntArray: TypeAlias = NDArray[np.integer[Any]]
-Records: TypeAlias = NDArray[Any]
+type IntArray = NDArray[np.integer[Any]]
+type Records = NDArray[Any]
 
 _CACHE_LINE = 64
 

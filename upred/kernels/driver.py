@@ -1,13 +1,11 @@
 """The one way to run a kernel, which cannot allocate: run it, reserve room, and run it again."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from upred.kernels.arrays import Floats
-
-View = TypeVar("View")
 
 FINISHED = -1
 """What a kernel returns when it has done all that it was given."""
@@ -15,7 +13,7 @@ FINISHED = -1
 NO_INDICES, NO_COSTS, NO_PREDICTIONS = np.empty(0, np.int32), np.empty(0), np.empty((0, 0))
 
 
-def drive(
+def drive[View](
     advance: Callable[..., int], view: View, make_room: Callable[[], View], *arrays: Any
 ) -> None:
     """Call `advance(view, *arrays)` until it returns `FINISHED`.

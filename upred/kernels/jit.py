@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -25,8 +25,6 @@ from numba.core.typed_passes import NopythonRewrites
 from numba.extending import register_jitable
 
 from upred import cache
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -114,12 +112,12 @@ class _HelperCompiler(_KernelCompiler):
 _helper = partial(register_jitable, pipeline_class=_HelperCompiler, **_OPTIONS)
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls. The result is cached on disk."""
     return cast(F, _CachedKernel(function))
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Mark a small function to be compiled into the kernels that call it.
 
     Called from Python, it stays ordinary Python.
@@ -127,7 +125,7 @@ def inline(function: F) -> F:
     return cast(F, _helper(forceinline=True)(function))
 
 
-def routine(function: F) -> F:
+def routine[F: Callable[..., Any]](function: F) -> F:
     """As `inline`, for a large or rarely run function, which is compiled once and called."""
     return cast(F, _helper()(function))
 
@@ -138,7 +136,7 @@ def natural(index: int) -> np.uint64:
     return np.uint64(index)
 
 
-def direct(function: F) -> F:
+def direct[F: Callable[..., Any]](function: F) -> F:
     """A kernel that skips numba's type dispatch, which costs microseconds on tuples of records.
 
     Nothing checks the arguments after the first call, so they must always have the same types.

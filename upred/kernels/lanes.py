@@ -7,7 +7,7 @@ which it maps to whatever the processor has. They work in compiled code only.
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -16,7 +16,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
 
-Lanes: TypeAlias = Any
+type Lanes = Any
 """Supports +, − and ×, with other lanes or with a number on the right."""
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)

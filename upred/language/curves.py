@@ -41,7 +41,7 @@ class LearningCurve:
     margins: Floats
     """Points × pairs: the bits of the bad sentence minus those of the good. Above 0 is right."""
 
-    def __getitem__(self, pairs: slice) -> "LearningCurve":
+    def __getitem__(self, pairs: slice) -> LearningCurve:
         """The curve of some of the pairs."""
         return replace(self, pairs=self.pairs[pairs], margins=self.margins[:, pairs])
 
@@ -96,7 +96,7 @@ def learning_curve(
         symbols.append(model.seen - start)
         margins.append(_margins(model, probes))
     texts = [_text(sentence) for sentence in probes]
-    labels = tuple(map(MinimalPair, texts[::2], texts[1::2]))
+    labels = tuple(map(MinimalPair, texts[::2], texts[1::2], strict=True))
     return LearningCurve(labels, sizes, np.array(symbols), np.array(margins))
 
 

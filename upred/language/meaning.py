@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from upred.language.records import read_records
 from upred.predictors.names import ModelLike, make_model
 from upred.sources import Markov
 
-Pair: TypeAlias = tuple[Hashable, Hashable]
+type Pair = tuple[Hashable, Hashable]
 
 DIRECTIONS = "pair", "meaning given sentence", "sentence given meaning"
 MAX_PAIRS = 1 << 18
@@ -143,7 +143,7 @@ class _Grid:
         self._shape = len(sides[_SENTENCE]), len(sides[_MEANING])
         _check_size(*self._shape)
         self.cells = math.prod(self._shape)
-        self._rows, self._columns = map(Alphabet.encode, sides, _sides(alphabet))
+        self._rows, self._columns = map(Alphabet.encode, sides, _sides(alphabet), strict=True)
 
     def __call__(self, predictions: Floats) -> Floats:
         tables = np.zeros((len(predictions), *self._shape))

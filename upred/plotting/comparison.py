@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -10,7 +10,7 @@ from upred.evaluation.comparison import Performance
 from upred.files import PathLike
 from upred.plotting import style
 
-Comparison: TypeAlias = Mapping[str, Mapping[str, Performance]]
+type Comparison = Mapping[str, Mapping[str, Performance]]
 """Scores by input, and then by method."""
 
 WHOLE = ", whole input"

@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,7 +20,7 @@ from upred.files import PathLike
 from upred.kernels.arrays import Floats
 from upred.plotting import style
 
-Results: TypeAlias = Result | Mapping[str, Result] | Mapping[str, Mapping[str, Result]]
+type Results = Result | Mapping[str, Result] | Mapping[str, Mapping[str, Result]]
 """One result, results by model, or results by source and then by model."""
 
 TITLE = "Do the errors stay under their bounds?"
@@ -112,7 +112,7 @@ class _Group:
         if self._yardstick is not None:
             multiple = getattr(multiples_of_b(self._longest.f), name)
             self._draw_line(ax, _YARDSTICK, self._yardstick * multiple, "black")
-        highest = max(np.max(line.get_ydata(), initial=0) for line in ax.lines)
+        highest = max(np.asarray(line.get_ydata()).max(initial=0) for line in ax.lines)
         top = min(ax.get_ylim()[1], _HEADROOM * highest or math.inf)
         ax.set_ylim(-0.02 * top, top)
         label_lengths(ax)

@@ -19,7 +19,7 @@ class _PlacedNode(NamedTuple):
     text: str
     x: float  # in letters
     height: int  # 0 for a word
-    children: list["_PlacedNode"]
+    children: list[_PlacedNode]
 
 
 def _layout(tree: Tree) -> list[_PlacedNode]:

@@ -29,7 +29,7 @@ class Classes(NamedTuple):
         indices: Indices,
         costs: Floats,
         predictions: Floats | None,
-    ) -> "Classes":
+    ) -> Classes:
         """Pass a block through `learn` as classes, and return the classes as they are after it."""
         done = 0
         while done < len(indices):

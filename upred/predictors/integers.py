@@ -44,7 +44,7 @@ class Integers(BuiltInModel):
         """A formula is a running program, which cannot be pickled, so it is found again."""
         return {name: value for name, value in vars(self).items() if name != "_posterior"}
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Integers":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Integers:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _terms=self._terms.copy(), _vocabulary=Vocabulary(None))
         vars(twin)["_vocabulary"].extend(self._vocabulary.symbols)

@@ -8,13 +8,13 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import upred
 from upred.files import PathLike
 from upred.predictors.factories import imported
 
-ModelLike: TypeAlias = "upred.Model | Callable[[upred.Alphabet], upred.Model] | PathLike"
+type ModelLike = upred.Model | Callable[[upred.Alphabet], upred.Model] | PathLike
 """A model, a class, a function of the alphabet, a name, or a saved model's file."""
 
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -36,7 +36,7 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
 """Each name's class in `upred`, and the arguments that the name stands for."""
 
 
-def make_model(model: "ModelLike | None", alphabet: "upred.Alphabet") -> "upred.Model":
+def make_model(model: ModelLike | None, alphabet: upred.Alphabet) -> upred.Model:
     """A new model on this alphabet, `Universal` by default. Given a model, it returns a copy."""
     if isinstance(model, upred.Model):
         return model.copy()
@@ -63,7 +63,7 @@ def make_model(model: "ModelLike | None", alphabet: "upred.Alphabet") -> "upred.
     return build(spec, getattr(upred, class_name), alphabet, **fixed | parameters)
 
 
-def saved_file(model: "ModelLike | None") -> tuple[str, dict[str, Any]] | None:
+def saved_file(model: ModelLike | None) -> tuple[str, dict[str, Any]] | None:
     """The file that a model's name stands for, if any, and the arguments for `load`."""
     if isinstance(model, os.PathLike):
         return os.fspath(model), {}
@@ -75,7 +75,7 @@ def saved_file(model: "ModelLike | None") -> tuple[str, dict[str, Any]] | None:
     return name, {key: literal(text) for key, text in settings.items()}
 
 
-def labelled(models: "Mapping[str, ModelLike] | Iterable[str]") -> "Mapping[str, ModelLike]":
+def labelled(models: Mapping[str, ModelLike] | Iterable[str]) -> Mapping[str, ModelLike]:
     """The models by label. A name is its own label."""
     if isinstance(models, Mapping):
         return models
@@ -98,13 +98,13 @@ def literal(text: str) -> Any:
     """A Python literal, true or false, or else the text itself."""
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError):
+    except ValueError, SyntaxError, TypeError:
         return {"true": True, "false": False}.get(text, text)
 
 
 def build(
     spec: str, factory: Callable[..., object], /, *given: object, **named: Any
-) -> "upred.Model":
+) -> upred.Model:
     """Call the factory, after checking its arguments, and check that it returns a model."""
     signature = inspect.signature(factory)
     if getattr(factory, "names_unseen", False):  # it has an alphabet of its own

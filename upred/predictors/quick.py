@@ -22,7 +22,7 @@ _UNSEEN_LISTED = 10
 
 
 def predict(
-    sequence: Symbols, alphabet: "AlphabetLike | None" = None, model: "ModelLike | None" = None
+    sequence: Symbols, alphabet: AlphabetLike | None = None, model: ModelLike | None = None
 ) -> dict[Symbol, float]:
     """The probability of each symbol coming next, likeliest first.
 
@@ -44,7 +44,7 @@ def predict(
     return learner.top(max(len(learner.alphabet), _UNSEEN_LISTED * learner.names_unseen))
 
 
-def forecast_for(corpus: Corpus, may_be_labels: bool = True) -> "Forecast | None":
+def forecast_for(corpus: Corpus, may_be_labels: bool = True) -> Forecast | None:
     """What formulas and `Universal` say together, if the symbols are such as a formula may give."""
     distinct, length = corpus.vocabulary, len(corpus)
     if corpus.given_alphabet or corpus.unit == "byte" or not length:
@@ -74,7 +74,7 @@ def check_unit(path: str, corpora: Sequence[Corpus]) -> None:
 
 
 def model_for(
-    model: "ModelLike | None",
+    model: ModelLike | None,
     train: Sequence[Corpus],
     tests: Sequence[Corpus] = (),
     open: bool | None = None,

@@ -101,7 +101,7 @@ class Transcripts:
 
     def _read(
         self, file: str, text: str, count: int
-    ) -> tuple[list["Utterance"], set[str], float | None]:
+    ) -> tuple[list[Utterance], set[str], float | None]:
         """The utterances, the codes of the chosen speakers, and the child's age."""
         chat = _parsed(file, text, "%mor")
         people = {person.code: person for person in chat.participants()}
@@ -116,7 +116,7 @@ class Transcripts:
         self,
         file: str,
         text: str,
-        utterances: list["Utterance"],
+        utterances: list[Utterance],
         starts: list[tuple[int, int]],
         chosen: set[str],
     ) -> dict[int, str]:
@@ -140,7 +140,7 @@ class Transcripts:
         self._notes += untagged.notes(file, "left out, since it has no %mor line")
         return texts
 
-    def _is_chosen(self, code: str, person: "Participant | None") -> bool:
+    def _is_chosen(self, code: str, person: Participant | None) -> bool:
         names = {code}
         if person is not None:
             adult = person.role not in _YOUNG_ROLES | _UNKNOWN_ROLES and code != "CHI"
@@ -161,14 +161,14 @@ class Transcripts:
         return self._ages[0] <= age < self._ages[1]
 
 
-def _childs_age(people: dict[str, "Participant"]) -> float | None:
+def _childs_age(people: dict[str, Participant]) -> float | None:
     """The age of the target child or, if there is not exactly one, of CHI."""
     targets = [person for person in people.values() if person.role == "Target_Child"]
     child = targets[0] if len(targets) == 1 else people.get("CHI")
     return _months(child.age) if child and child.age else None
 
 
-def _months(age: "Age") -> float:
+def _months(age: Age) -> float:
     """The age in months. Days never add up to a month: 2;11.30 is still under three years."""
     return 12 * age.years + (age.months or 0) + min((age.days or 0) / 30, 0.99)
 
@@ -204,7 +204,7 @@ def _standard_form(
     return "\n".join(tiers) + "\n", starts
 
 
-def _parsed(file: str, text: str, mor_tier: str | None) -> "CHAT":
+def _parsed(file: str, text: str, mor_tier: str | None) -> CHAT:
     try:
         from pylangacq import CHAT
     except ImportError:
@@ -214,19 +214,19 @@ def _parsed(file: str, text: str, mor_tier: str | None) -> "CHAT":
         return CHAT.from_strs([text], [file], parallel=False, strict=False, mor_tier=mor_tier)
 
 
-def _spoken(chat: "CHAT") -> list["Utterance"]:
+def _spoken(chat: CHAT) -> list[Utterance]:
     return [utterance for utterance in chat.utterances() if utterance.participant is not None]
 
 
-def _words(utterance: "Utterance") -> str:
+def _words(utterance: Utterance) -> str:
     return " ".join(filter(None, [_spelling(token.word) for token in utterance.tokens or ()]))
 
 
-def _categories(utterance: "Utterance") -> str:
+def _categories(utterance: Utterance) -> str:
     return " ".join(filter(None, map(_category, utterance.tokens or ())))
 
 
-def _category(token: "Token") -> str:
+def _category(token: Token) -> str:
     """A clitic, which has no word of its own, has a category; a prefix (`un#v`) has none."""
     is_punctuation = token.word and not _spelling(token.word)
     return "" if is_punctuation else (token.pos or "").rpartition("#")[2]

@@ -137,7 +137,7 @@ def _data_rows(
     notes += short.notes(file, f"fewer than {width} cells; the last were taken to be missing")
 
 
-def _reader(lines: Iterable[str], delimiter: str) -> "Reader":
+def _reader(lines: Iterable[str], delimiter: str) -> Reader:
     ended = (line.rstrip(" ") + "\n" for line in lines)
     return csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
 

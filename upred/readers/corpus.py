@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from upred.core.checks import checked_integer
 from upred.kernels.arrays import chosen_pieces
 from upred.readers.inputs import BLOCK, place
 
-Run: TypeAlias = str | bytes | list[str]
+type Run = str | bytes | list[str]
 """Symbols in a row: characters, bytes, or a list of anything longer."""
 
 END = "\n"
@@ -62,7 +62,7 @@ class Corpus:
     """The name of each sentence's case, session or user, if rows were grouped."""
 
     @classmethod
-    def of(cls, sequence: Symbols) -> "Corpus":
+    def of(cls, sequence: Symbols) -> Corpus:
         """The argument itself if it is a `Corpus`, else its symbols as one stream."""
         if isinstance(sequence, Corpus):
             return sequence
@@ -165,7 +165,7 @@ class Corpus:
         file = self.origin(int(self.offsets.searchsorted(position, "right")) - 1).file
         return Origin(file, int(lines[jump] + position - positions[jump]))
 
-    def split(self, share: float, seed: int | None = None) -> tuple["Corpus", "Corpus"]:
+    def split(self, share: float, seed: int | None = None) -> tuple[Corpus, Corpus]:
         """Training data, and this share held out: the last or, with a seed, random sentences."""
         if not 0 < share < 1:
             raise ValueError(f"the share to hold out lies between 0 and 1, as 0.3 does: {share}")
@@ -182,7 +182,7 @@ class Corpus:
             np.random.default_rng(checked_integer(seed, "seed")).shuffle(held)
         return self._chosen(~held), self._chosen(held)
 
-    def _chosen(self, sentences: NDArray[np.bool_]) -> "Corpus":
+    def _chosen(self, sentences: NDArray[np.bool_]) -> Corpus:
         positions, offsets = chosen_pieces(self.offsets, sentences)
         return self._with_codes(
             self._codes[positions],
@@ -191,7 +191,7 @@ class Corpus:
             _origins=self._origins[sentences],
         )
 
-    def _stretch(self, start: int, stop: int) -> "Corpus":
+    def _stretch(self, start: int, stop: int) -> Corpus:
         first, last = self.offsets.searchsorted([start + 1, stop])
         return self._with_codes(
             self._codes[start:stop],
@@ -200,7 +200,7 @@ class Corpus:
             _jumps=self._jumps - [[start], [0]],
         )
 
-    def _with_codes(self, codes: NDArray[Any], **changes: Any) -> "Corpus":
+    def _with_codes(self, codes: NDArray[Any], **changes: Any) -> Corpus:
         """A part of the corpus, whose vocabulary tells nothing of the rest."""
         occurs = np.zeros(len(self.vocabulary), bool)
         occurs[codes] = True

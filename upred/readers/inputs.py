@@ -11,17 +11,13 @@ import sys
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from compression import zstd
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from upred.files import note_input
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 BLOCK = 1 << 20
 """How many bytes or characters are handled at once, so that Ctrl-C gets through."""

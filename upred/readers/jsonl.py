@@ -39,7 +39,7 @@ def selected(file: str, batches: Iterator[Lines], keys: Sequence[str | int | Non
 def _object(line: str) -> dict[str, Any] | None:
     try:
         value = json.loads(line, parse_int=str, parse_float=str)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value if isinstance(value, dict) else None
 

@@ -135,4 +135,4 @@ def _by_start(groups: NDArray[Any], keys: list[NDArray[Any]]) -> NDArray[np.int6
     """Each group's rows in order, and the groups by their first rows. Ties keep their order."""
     order = np.lexsort(keys[::-1]) if keys else np.arange(len(groups))
     _, starts = np.unique(groups[order], return_index=True)
-    return order[np.argsort(starts[groups[order]], kind="stable")]
+    return order.take(np.argsort(starts[groups[order]], kind="stable"))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, islice
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from upred.characters import characters
 from upred.core.alphabet import Alphabet, AlphabetLike
@@ -19,7 +19,7 @@ from upred.readers.corpus import END, WHOLE_LINES, Corpus
 from upred.readers.inputs import STANDARD_INPUT, Input, Lines, Tally, batched, files_below, matches
 from upred.readers.logs import Log
 
-Columns: TypeAlias = str | int | Sequence[str | int] | None
+type Columns = str | int | Sequence[str | int] | None
 
 UNITS = {
     "text": ("character", "word", "line"),
@@ -48,7 +48,7 @@ def read(
     rows: bool = False,
     sentences: bool | Literal["preferred"] | None = None,
     ages: tuple[float, float] | str | None = None,
-    alphabet: "AlphabetLike | None" = None,
+    alphabet: AlphabetLike | None = None,
     format: str | None = None,
     encoding: str = "utf-8",
     keep_empty: bool = False,
@@ -128,7 +128,7 @@ class _Reader:
     speakers: str | Sequence[str]
     ages: tuple[float, float] | str | None
     sentences: bool | Literal["preferred"] | None
-    alphabet: "AlphabetLike | None"
+    alphabet: AlphabetLike | None
     encoding: str
     keep_empty: bool
     lenient: bool = False  # options meant for the training data may not apply

@@ -48,7 +48,7 @@ def readings(texts: Callable[[], Iterator[str]]) -> dict[str, NDArray[Any]]:
             numbered = enumerate(texts())
             try:
                 found[name] = np.fromiter((parse(text) for _, text in numbered), dtype)
-            except (ValueError, TypeError, OverflowError):
+            except ValueError, TypeError, OverflowError:
                 following, _ = next(numbered, None) or (sum(1 for _ in texts()), "")
                 furthest = max(furthest, following - 1)
         if found:

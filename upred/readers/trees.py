@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
-Span: TypeAlias = tuple[int, int]
+type Span = tuple[int, int]
 """The position of a phrase's first word, and of the word after its last."""
 
 _PENN_SPELLING = str.maketrans({"(": "-LRB-", ")": "-RRB-", " ": "␣"})
@@ -17,7 +17,7 @@ class Bracketing(NamedTuple):
     spans: frozenset[Span]
 
     @classmethod
-    def of(cls, words: Sequence[str], spans: "Sequence[Span] | frozenset[Span]") -> Self:
+    def of(cls, words: Sequence[str], spans: Sequence[Span] | frozenset[Span]) -> Self:
         """The bracketing that is left when the words that are empty strings are taken out."""
         place = [0, *accumulate(map(bool, words))]
         moved = ((place[start], place[stop]) for start, stop in [*spans, (0, len(words))])
@@ -49,7 +49,7 @@ class Tree(NamedTuple):
     """A phrase: its label, its words and smaller phrases, and the bits of the rules in it."""
 
     label: str
-    children: tuple["Tree | str", ...]
+    children: tuple[Tree | str, ...]
     bits: float = 0.0
 
     def __str__(self) -> str:
@@ -61,7 +61,7 @@ class Tree(NamedTuple):
             pieces.append(opening + text.translate(_PENN_SPELLING))
         return "".join(pieces).lstrip()
 
-    def walk(self) -> Iterator["Tree | str | None"]:
+    def walk(self) -> Iterator[Tree | str | None]:
         """Each phrase as it opens, each word, and None as a phrase closes."""
         stack: list[Tree | str | None] = [self]
         while stack:

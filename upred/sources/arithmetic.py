@@ -77,7 +77,7 @@ def _recurrence(
     yield from start
     window = deque(start[::-1], len(start))
     while True:
-        term = sum(map(mul, coefficients, window), constant)
+        term = sum(map(mul, coefficients, window, strict=False), constant)
         window.appendleft(term if modulus is None else term % modulus)
         yield window[0]
 

@@ -4,7 +4,7 @@ import copy
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from numbers import Real
-from typing import Any, Generic, Self, TypeAlias, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,11 +17,10 @@ from upred.descriptions import Description, HiddenChain, HiddenChains, Rule
 from upred.kernels.arrays import Floats, Indices
 from upred.kernels.numerics import draw
 
-State = TypeVar("State")
-Rules: TypeAlias = dict[tuple[Hashable, ...], Rule]
+type Rules = dict[tuple[Hashable, ...], Rule]
 
 
-class Source(BuiltInModel, Generic[State]):
+class Source[State](BuiltInModel):
     """A fixed law with an immutable state, so that a checkpoint or a copy costs nothing."""
 
     _block_size = 1 << 16
@@ -45,7 +44,7 @@ class Source(BuiltInModel, Generic[State]):
         self._state = self._start
 
 
-class TabledSource(Source[State]):
+class TabledSource[State](Source[State]):
     """A source whose state selects one of a few laws, the rows of a table.
 
     An impossible symbol leaves the state as it was, except that `end` starts a new sentence.

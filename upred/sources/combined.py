@@ -196,7 +196,8 @@ class Noisy(BuiltInModel):
     def draw_indices(self, uniforms: Floats) -> Indices:
         with self.trial():
             cumulatives = self._rows(self._clean(len(uniforms))).cumsum(axis=1)
-        return np.array(list(map(draw, cumulatives.tolist(), uniforms.tolist())), np.int32)
+        drawn = map(draw, cumulatives.tolist(), uniforms.tolist(), strict=True)
+        return np.fromiter(drawn, np.int32)
 
     def _reset(self) -> None:
         self.source.reset()

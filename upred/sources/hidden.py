@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable, Iterator
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +16,7 @@ from upred.kernels.numerics import cumsum, draw
 from upred.kernels.vectors import dot
 from upred.sources.base import Source, as_hidden_chains, checked_rows
 
-_Chain: TypeAlias = tuple[Floats, Floats, Floats, Floats, Floats]
+type _Chain = tuple[Floats, Floats, Floats, Floats, Floats]
 _NO_UNIFORMS = np.empty(0)
 
 
@@ -61,7 +60,7 @@ class HiddenMarkov(Source[Floats]):
         transitions: ArrayLike = ((0.95, 0.05), (0.1, 0.9)),
         emissions: ArrayLike = ((0.9, 0.1), (0.3, 0.7)),
         initial: ArrayLike | None = None,
-        alphabet: "AlphabetLike | None" = None,
+        alphabet: AlphabetLike | None = None,
     ) -> None:
         self._emissions = checked_rows(emissions, "emissions")
         states, size = self._emissions.shape

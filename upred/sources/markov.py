@@ -1,7 +1,7 @@
 """Sources whose next symbol depends on the last few: coins, Markov chains and context trees."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,10 +14,10 @@ from upred.kernels.jit import kernel
 from upred.kernels.numerics import draw
 from upred.sources.base import TabledSource, checked_probability, checked_rows
 
-Context: TypeAlias = tuple[int, ...]
+type Context = tuple[int, ...]
 """Indices of symbols, oldest first."""
-Laws: TypeAlias = dict[Context, Floats]
-States: TypeAlias = NDArray[np.intp]
+type Laws = dict[Context, Floats]
+type States = NDArray[np.intp]
 
 MOST_CELLS = 1 << 24
 """The largest table of contexts × symbols that a chain may need."""
@@ -56,7 +56,7 @@ class Markov(TabledSource[int]):
         self,
         transitions: ArrayLike | Mapping[Any, Mapping[Any, float]],
         initial: ArrayLike | Mapping[Any, float] | None = None,
-        alphabet: "AlphabetLike | None" = None,
+        alphabet: AlphabetLike | None = None,
     ) -> None:
         read = _from_contexts if isinstance(transitions, Mapping) else _from_matrix
         alphabet, given = read(transitions, alphabet)
@@ -178,7 +178,7 @@ def _matcher(
     return successors, fits
 
 
-def _from_matrix(transitions: Any, symbols: "AlphabetLike | None") -> tuple[Alphabet, Laws]:
+def _from_matrix(transitions: Any, symbols: AlphabetLike | None) -> tuple[Alphabet, Laws]:
     rows = checked_rows(transitions, "transitions")
     alphabet = Alphabet.of(len(rows) if symbols is None else symbols)
     if rows.shape != (len(alphabet),) * 2:
@@ -186,7 +186,7 @@ def _from_matrix(transitions: Any, symbols: "AlphabetLike | None") -> tuple[Alph
     return alphabet, {(index,): row for index, row in enumerate(rows)}
 
 
-def _from_contexts(transitions: Any, symbols: "AlphabetLike | None") -> tuple[Alphabet, Laws]:
+def _from_contexts(transitions: Any, symbols: AlphabetLike | None) -> tuple[Alphabet, Laws]:
     if not transitions:
         raise ValueError("transitions holds no context")
     if symbols is None:

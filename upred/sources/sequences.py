@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from upred.kernels.arrays import Floats, Indices
 from upred.sources.base import Rules, Source
 from upred.sources.markov import stateless
 
-Terms: TypeAlias = NDArray[np.integer[Any]]
+type Terms = NDArray[np.integer[Any]]
 
 _SHORTEST_PREFIX = 1 << 10
 _DEEPEST_TREE = 256  # no context tree here goes deeper, and looking further takes quadratic time

@@ -31,7 +31,7 @@ def write_state(archive: ZipFile, model: Model) -> None:
     writer, digest = objects.Writer(), hashlib.sha256()
     try:
         state = json_bytes(writer.node(model))
-    except (objects.NotPlainData, RecursionError):
+    except objects.NotPlainData, RecursionError:
         return
     archive.writestr(ZipInfo(_STATE), state, ZIP_DEFLATED, compresslevel=1)
     with archive.open(_ARRAYS, "w", force_zip64=True) as stream:

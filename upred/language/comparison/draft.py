@@ -7,7 +7,7 @@ so its worth follows from the rules that it touches, with no parsing.
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from upred.language.comparison.priors import Kind, nonterminal_bits, rule_bits, structure_bits
 from upred.language.grammar.coding import Size
@@ -23,7 +23,7 @@ class Edit(NamedTuple):
     added: Iterable[tuple[Rule, float]]
 
 
-Move: TypeAlias = Callable[["Draft"], Edit]
+type Move = Callable[[Draft], Edit]
 
 
 class Draft:

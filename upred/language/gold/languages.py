@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache, cached_property
 from itertools import combinations, count
-from typing import Self, TypeAlias, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from upred.core.hypotheses import Hypothesis
 from upred.language.gold.patterns import ENTRY, EXIT, Nondeterministic
 from upred.sources.base import TabledSource
 
-State = TypeVar("State", bound=Hashable)
-Moves: TypeAlias = list[dict[str, int]]
+type Moves = list[dict[str, int]]
 """An automaton that starts in state 0. An accepting state moves back there on `END`."""
 
 END = "\n"
@@ -61,7 +60,9 @@ class Language:
         return language
 
     @classmethod
-    def explored(cls, start: State, step: Callable[[State], dict[str, State]]) -> Self:
+    def explored[State: Hashable](
+        cls, start: State, step: Callable[[State], dict[str, State]]
+    ) -> Self:
         """The language, as yet unnamed, of the minimal automaton whose moves `step` gives."""
         language = object.__new__(cls)
         language.name, language.moves = "", _explored(start, step)[1]
@@ -79,10 +80,10 @@ class Language:
     def __hash__(self) -> int:
         return hash(tuple(tuple(row.items()) for row in self.moves))
 
-    def __le__(self, other: "Language") -> bool:
+    def __le__(self, other: Language) -> bool:
         return self.witness(other) is None
 
-    def __lt__(self, other: "Language") -> bool:
+    def __lt__(self, other: Language) -> bool:
         return self != other and self <= other
 
     def __contains__(self, sentence: str) -> bool:
@@ -147,7 +148,7 @@ class Language:
             state = self.moves[state][letter]
         return math.inf if END in sentence else bits
 
-    def witness(self, other: "Language") -> str | None:
+    def witness(self, other: Language) -> str | None:
         """The first sentence of this language that is not in the other, if there is one."""
         moves, accepted = self._product(other)
         prefixes = {0: ""}
@@ -158,7 +159,7 @@ class Language:
                 prefixes.setdefault(to, prefixes[state] + letter)
         return None
 
-    def overlap(self, other: "Language") -> float:
+    def overlap(self, other: Language) -> float:
         """The probability that a sentence of this language is in the other too."""
         moves, accepted = self._product(other)
         system, ending = np.eye(len(moves)), np.zeros(len(moves))
@@ -181,14 +182,14 @@ class Language:
         """Every string over the letters in order, each with whether it is a sentence."""
         return ((string, string in self) for string in strings(letters))
 
-    def source(self, letters: str = "") -> "LanguageSource":
+    def source(self, letters: str = "") -> LanguageSource:
         """The random text as a `Model`, over its own letters and these."""
         return LanguageSource(self, "".join(sorted({*self.letters, *letters})))
 
     def _steps(self, state: int) -> list[tuple[str, int]]:
         return [(letter, to) for letter, to in self.moves[state].items() if letter != END]
 
-    def _product(self, other: "Language") -> tuple[Moves, list[bool]]:
+    def _product(self, other: Language) -> tuple[Moves, list[bool]]:
         """This automaton's moves over pairs of states, and whether the other accepts at each."""
         rows = [*other.moves, {}]
 
@@ -229,7 +230,9 @@ def strings(letters: str) -> Language:
     return Language(f"({'|'.join(map(re.escape, letters))})*")
 
 
-def _explored(start: State, step: Callable[[State], dict[str, State]]) -> tuple[list[State], Moves]:
+def _explored[State: Hashable](
+    start: State, step: Callable[[State], dict[str, State]]
+) -> tuple[list[State], Moves]:
     """The states that can be reached, breadth first in alphabetical order, and their moves."""
     states, numbers, moves = [start], {start: 0}, []
     for state in states:

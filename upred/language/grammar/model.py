@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import compress, islice
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,8 +27,8 @@ from upred.language.grammar.viterbi import Viterbi
 from upred.readers import Input
 from upred.readers.trees import Tree
 
-Sentence: TypeAlias = tuple[Symbol, ...] | str
-CorpusLike: TypeAlias = Iterable[Symbols] | Mapping[Any, float]
+type Sentence = tuple[Symbol, ...] | str
+type CorpusLike = Iterable[Symbols] | Mapping[Any, float]
 """Sentences, or a mapping from each sentence to how often it occurs."""
 
 _CONVERGED = 1e-9  # EM stops when an iteration saves less than this share of the bits

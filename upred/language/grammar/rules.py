@@ -6,16 +6,15 @@ Nonterminals are numbered from 0, which is the start. Word i is written ~i, so i
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 
 from upred.kernels.arrays import Floats
 from upred.kernels.jit import kernel
 
-Side: TypeAlias = tuple[int, ...]
-Rule: TypeAlias = tuple[int, Side]
-Weights: TypeAlias = dict[Rule, float]
+type Side = tuple[int, ...]
+type Rule = tuple[int, Side]
+type Weights = dict[Rule, float]
 """A probability or a count for each rule."""
 
 START = 0

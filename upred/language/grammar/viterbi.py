@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from upred.language.grammar.rules import START
 from upred.language.grammar.text import NamedRules
@@ -24,11 +24,11 @@ _MOST_CELLS_KEPT = 50_000
 class _Prefix:
     """The start of some right sides: the symbols that may follow, and the rules that end here."""
 
-    longer: "dict[int, _Prefix]" = field(default_factory=dict)
+    longer: dict[int, _Prefix] = field(default_factory=dict)
     rules: list[tuple[int, float]] = field(default_factory=list)  # the left side, and the bits
 
 
-_Analysis: TypeAlias = tuple[float, tuple[Tree | str, ...]]
+type _Analysis = tuple[float, tuple[Tree | str, ...]]
 """The bits of some phrases and words in a row, and those themselves."""
 
 

@@ -6,7 +6,7 @@ three differ only in how long a context stays in force, so all become *spans* of
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from upred.kernels.arrays import Floats, IntArray
 from upred.language.subregular import kernels
 from upred.language.subregular.kernels import Spans
 
-Factor: TypeAlias = tuple[int, ...]
+type Factor = tuple[int, ...]
 
 MOST_SPAN_POSITIONS = 1 << 23
 """Longer contexts are not tried once those of one length hold at more positions than this."""

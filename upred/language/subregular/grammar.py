@@ -1,7 +1,7 @@
 """A learned subregular grammar: an acceptor through its bans, and a model through its weights."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,7 +19,7 @@ CLASSES = {"local": "SL", "tier": "TSL", "piecewise": "SP"}
 
 _MOST_STATES_KEPT = 100_000
 
-_Context: TypeAlias = tuple[Projection, Factor]
+type _Context = tuple[Projection, Factor]
 
 
 class Constraint(NamedTuple):

@@ -35,7 +35,7 @@ def learn(
     *,
     tier: Iterable[Symbol] | None = None,
     tolerance: float = TOLERANCE,
-    alphabet: "AlphabetLike | None" = None,
+    alphabet: AlphabetLike | None = None,
 ) -> Phonotactics:
     """The constraints that describe the words most briefly. A word is a str or a list of symbols.
 

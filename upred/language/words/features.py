@@ -7,12 +7,12 @@ structures form a lattice, with unification as the join and generalisation as th
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
-Path: TypeAlias = tuple[str, ...]
-_Value: TypeAlias = str | int
+type Path = tuple[str, ...]
+type _Value = str | int
 """An atom, or the number of a node."""
-_Features: TypeAlias = Callable[[Any], Mapping[str, Any]]
+type _Features = Callable[[Any], Mapping[str, Any]]
 
 
 class FeatureStructure:
@@ -76,7 +76,7 @@ class FeatureStructure:
             at = self.features(at)[feature]
         return self._made(at, self.features, lambda value: value)
 
-    def __and__(self, other: "FeatureStructure") -> Self:
+    def __and__(self, other: FeatureStructure) -> Self:
         def common(pair: tuple[_Value, _Value]) -> dict[str, tuple[_Value, _Value]]:
             ours, theirs = self.features(pair[0]), other.features(pair[1])
             return {f: (to, theirs[f]) for f, to in ours.items() if f in theirs}
@@ -86,13 +86,13 @@ class FeatureStructure:
 
         return self._made((self.root, other.root), common, key)
 
-    def __or__(self, other: "FeatureStructure") -> Self | None:
+    def __or__(self, other: FeatureStructure) -> Self | None:
         return self.unify(other)
 
-    def __le__(self, other: "FeatureStructure") -> bool:
+    def __le__(self, other: FeatureStructure) -> bool:
         return self & other == self
 
-    def unify(self, other: "FeatureStructure", at: Path = ()) -> Self | None:
+    def unify(self, other: FeatureStructure, at: Path = ()) -> Self | None:
         """The least structure that holds this one and, at the path, the other. None on a clash."""
         nodes = [dict(node) for node in self.nodes]
 
@@ -146,7 +146,7 @@ class FeatureStructure:
             raise ValueError(f"a meaning needs features, and {self!r} is an atom")
         return nested(self.facts())[()]
 
-    def bare(self) -> "FeatureStructure":
+    def bare(self) -> FeatureStructure:
         """Its facts alone: without sharing, and without features that lead to no atom."""
         return FeatureStructure(self.to_dict())
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial, reduce
 from itertools import islice, product
 from operator import and_, or_
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from upred.core.checks import checked_integer
 from upred.language.words.features import FeatureStructure, Path, nested
@@ -25,7 +25,7 @@ from upred.language.words.lexicon import (
     slots,
 )
 
-_Core: TypeAlias = frozenset[tuple[str, str]]
+type _Core = frozenset[tuple[str, str]]
 """Features with their atoms, all at one node."""
 
 _PERMUTATIONS = 5  # one good start is enough, so this many survive a third of wrong meanings

@@ -9,15 +9,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, reduce
 from itertools import product
 from operator import and_
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from upred.language.words.features import FeatureStructure, Path, nested
 
-Meaning: TypeAlias = FeatureStructure | Mapping[str, Any]
+type Meaning = FeatureStructure | Mapping[str, Any]
 
 LONGEST_SENTENCE = 30
 
-_Words: TypeAlias = tuple[str, ...]
+type _Words = tuple[str, ...]
 
 
 class Construction(NamedTuple):

@@ -4,15 +4,16 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from typing import TypeAlias
 
 from upred.language.words.sampler import LONGEST
-from upred.language.words.segmentation import Utterance, checked_utterances, cut
+from upred.language.words.segmentation import checked_utterances, cut
 
-_Sounds: TypeAlias = tuple[str, ...]
+type _Sounds = tuple[str, ...]
 
 
-def segment_in_two_phases(utterances: Iterable[Utterance]) -> list[list[Utterance]]:
+def segment_in_two_phases[Utterance: Sequence[str]](
+    utterances: Iterable[Utterance],
+) -> list[list[Utterance]]:
     """The words of each utterance: the common words in it, and what lies between them."""
     listed = checked_utterances(utterances)
     sounds = [tuple(utterance) for utterance in listed]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, cycle, pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,6 @@ from upred.language.words import sampler
 from upred.language.words.counts import ORDER, ROW
 from upred.language.words.sampler import Speech
 
-Utterance = TypeVar("Utterance", bound=Sequence[str])
 """A str of sounds or letters, or a list of sounds. Its words are slices of it."""
 
 LONGEST_UTTERANCE = 10_000
@@ -87,7 +86,7 @@ def _entropy(counts: NDArray[Any]) -> float:
     return float(-shares @ np.log2(shares))
 
 
-def segment(
+def segment[Utterance: Sequence[str]](
     utterances: Iterable[Utterance],
     vowels: Iterable[str] | None = None,
     runs: int = RUNS,
@@ -111,7 +110,9 @@ def segment(
     return [cut(u, np.flatnonzero(own) + 1) for u, own in zip(utterances, is_end, strict=False)]
 
 
-def checked_utterances(utterances: Iterable[Utterance]) -> list[Utterance]:
+def checked_utterances[Utterance: Sequence[str]](
+    utterances: Iterable[Utterance],
+) -> list[Utterance]:
     """The utterances as a list, if none is too long."""
     listed = checked_list(utterances, "utterances")
     for number, utterance in enumerate(listed):

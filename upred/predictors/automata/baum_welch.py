@@ -4,8 +4,6 @@ Stepwise EM (Liang and Klein 2009) finds the fitted shape. Passes of variational
 then starve the edges that are not needed, and bound the evidence.
 """
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,8 +12,6 @@ from upred.kernels.arrays import Floats, Indices
 from upred.predictors.automata.forward_backward import Lattice, Singles, expect
 from upred.predictors.automata.machine import CONCENTRATION, Automaton
 from upred.predictors.automata.sample import NO_RESET, Observations, batches
-
-Real = TypeVar("Real", np.float32, np.float64)
 
 _BATCH = 3000  # symbols in a step: fewer, and weighing the edges takes longer than counting them
 _EPOCH_RATE = 0.3  # steps this large are noisy, but the sum of their counts is not
@@ -153,7 +149,7 @@ def _m_step(counts: Singles, reset: int, discount: bool) -> Singles:
     return edges
 
 
-def _tied(counts: NDArray[Real], reset: int) -> NDArray[Real]:
+def _tied[Real: (np.float32, np.float64)](counts: NDArray[Real], reset: int) -> NDArray[Real]:
     """The counts if each state chose its symbol and its move independently.
 
     The reset still leads to state 0, which stays free so as to stand for a mixture of first states.

@@ -45,7 +45,7 @@ class Beliefs(NamedTuple):
     shares: Floats  # [automaton]: its weight in the average
     scratch: Floats  # [state]
 
-    def copy(self) -> "Beliefs":
+    def copy(self) -> Beliefs:
         """One that changes independently."""
         return Beliefs(*(array.copy() for array in self))
 

@@ -43,7 +43,7 @@ class Lattice(NamedTuple):
     factors: Singles  # and what their rows are multiplied by
 
     @classmethod
-    def of(cls, edges: Singles, start: Floats) -> "Lattice":
+    def of(cls, edges: Singles, start: Floats) -> Lattice:
         """From weights by [symbol, source, target], and the distribution of the first state."""
         size, states, _ = edges.shape
         steps, width = _WINDOW + _LOOKAHEAD, -(-states // LANES) * LANES

@@ -39,7 +39,7 @@ class Automaton(NamedTuple):
     deterministic: bool  # whether a state and a symbol decide the next state, rare edges aside
 
     @classmethod
-    def of(cls, counts: Floats, reset: int, belief: Floats, entropy: float = 0.0) -> "Automaton":
+    def of(cls, counts: Floats, reset: int, belief: Floats, entropy: float = 0.0) -> Automaton:
         """The machine with these counts, whose hidden path has so many bits of entropy."""
         _, sources, _ = taken = counts.nonzero()
         chances = counts[taken] / counts.sum(axis=(0, 2))[sources]
@@ -53,7 +53,7 @@ class Automaton(NamedTuple):
         """How many states it has."""
         return len(self.belief)
 
-    def resembles(self, other: "Automaton") -> bool:
+    def resembles(self, other: Automaton) -> bool:
         """Whether its states are visited as often as the other's, as when they are the same."""
         mine, others = (np.sort(machine.counts.sum(axis=(0, 2))) for machine in (self, other))
         return self.states == other.states and np.allclose(mine, others, rtol=1e-3, atol=1.5)

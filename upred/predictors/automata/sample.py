@@ -23,7 +23,7 @@ class Observations(NamedTuple):
     reset: int
 
     @classmethod
-    def of(cls, history: Indices, reset: int) -> "Observations":
+    def of(cls, history: Indices, reset: int) -> Observations:
         """The distinct sentences in order of first appearance, then the unfinished one."""
         cuts = (np.flatnonzero(history == reset) + 1) * history.itemsize
         raw = history.tobytes()
@@ -32,7 +32,7 @@ class Observations(NamedTuple):
         repeats = np.fromiter(sentences.values(), np.float64).repeat(lengths)
         return cls(np.frombuffer(bytearray().join(sentences), np.int32), repeats, reset)
 
-    def part(self, start: int, stop: int) -> "Observations":
+    def part(self, start: int, stop: int) -> Observations:
         """The symbols between two positions."""
         return Observations(self.symbols[start:stop], self.repeats[start:stop], self.reset)
 

@@ -197,7 +197,8 @@ class Restarting(Mixture):
         best = int(self._logs.argmax())
         leader = self._added[best - fixed] if best >= fixed else None
         self._reviewer = reviewer = copy.copy(self._reviewer)  # a trial keeps the old one
-        proposal = reviewer.review(past, onset, leader, self._logs[:2].max() > _TREES_LEAD_ABOVE)
+        trees_lead = bool(self._logs[:2].max() > _TREES_LEAD_ABOVE)
+        proposal = reviewer.review(past, onset, leader, trees_lead)
         status["due"], status["quiet"] = reviewer.next_review(past, alarm)
         if proposal:
             self._add(proposal)

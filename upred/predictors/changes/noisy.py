@@ -30,7 +30,7 @@ class Pattern:
             return np.resize(self.symbols, n)
         return self.symbols[self.program.terms(n)]
 
-    def is_like(self, other: "Pattern") -> bool:
+    def is_like(self, other: Pattern) -> bool:
         """Whether the two begin alike."""
         return np.array_equal(self.terms(_TELLING), other.terms(_TELLING))
 

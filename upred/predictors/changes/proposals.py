@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from upred.core.model import Model
 from upred.kernels.arrays import Floats, Indices
 from upred.programs.realtime.machine import MAX_SYMBOLS
 
-Span: TypeAlias = tuple[int, int]
+type Span = tuple[int, int]
 
 HORIZON = 1024
 """How many of the latest symbols a proposal is judged on."""
@@ -52,7 +52,7 @@ class Proposal(NamedTuple):
         """How many patterns take turns in it."""
         return self.plan.turns
 
-    def supersedes(self, other: "Proposal") -> bool:
+    def supersedes(self, other: Proposal) -> bool:
         """Whether this is a better model of the same kind, for the same stretch."""
         alike = type(self.model) is type(other.model) and self.start - other.start < HORIZON // 2
         return alike and self.late_saving > 0

@@ -33,7 +33,7 @@ class Regression(NamedTuple):
     precision: Floats  # only the lower triangle is kept
 
     @classmethod
-    def prior(cls) -> "Regression":
+    def prior(cls) -> Regression:
         weights = np.zeros(_FEATURES)
         weights[_BLEND], weights[_FREQUENCY] = _FIRST_WEIGHTS
         return cls(weights, np.eye(_FEATURES) * _PRIOR_PRECISION)
@@ -52,7 +52,7 @@ class Evidence(NamedTuple):
     factor: Floats
 
     @classmethod
-    def empty(cls, places: int, radix: int) -> "Evidence":
+    def empty(cls, places: int, radix: int) -> Evidence:
         return cls(
             features=np.zeros((places, radix, _FEATURES)),
             probabilities=np.zeros((places, radix)),

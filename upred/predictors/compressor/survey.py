@@ -41,7 +41,7 @@ class Survey(NamedTuple):
     holds: Indices  # whether each stretch holds the last symbol
 
     @classmethod
-    def empty(cls, places: int, stretches: int, length: int) -> "Survey":
+    def empty(cls, places: int, stretches: int, length: int) -> Survey:
         return cls(
             context=np.zeros(LONGEST, np.int64),
             symbols=np.full((length, stretches), -1, np.int32),

@@ -36,7 +36,7 @@ class _BitHistory(NamedTuple):
     counts: tuple[int, int]
     last: int
 
-    def after(self, bit: int) -> "_BitHistory":
+    def after(self, bit: int) -> _BitHistory:
         same, other = self.counts[bit] + 1, self.counts[1 - bit]
         if other > 2:  # a surprise discounts the past
             other = min((other + 3) // 2, 7 + other // 16)

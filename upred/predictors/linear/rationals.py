@@ -17,7 +17,7 @@ class Solution(NamedTuple):
 
     def value(self, features: Sequence[int]) -> int:
         """The combination of the features, rounded down."""
-        return sum(map(mul, self.coefficients, features)) // self.denominator
+        return sum(map(mul, self.coefficients, features, strict=False)) // self.denominator
 
 
 class Linear(NamedTuple):

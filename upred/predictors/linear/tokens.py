@@ -50,7 +50,7 @@ class Tokens(NamedTuple):
         masses[END] += spelled * self._spelling(END)
         return masses, spelled * self._spelling("any")
 
-    def after(self, character: str) -> "Tokens":
+    def after(self, character: str) -> Tokens:
         """The mixture after a character, or after `END`, which leaves its guesses out of date."""
         spelling, position, kept = self._spelling(character), len(self.start), []
         if character != END and spelling and self._all_unsure():  # as in prose: no weight moves
@@ -64,7 +64,7 @@ class Tokens(NamedTuple):
             return Tokens(tuple(kept), self.choices, (*self.whole, self.start))
         return self._replace(start=self.start + character).guessing(kept)
 
-    def guessing(self, guesses: list[Guess]) -> "Tokens":
+    def guessing(self, guesses: list[Guess]) -> Tokens:
         """The same tokens with these guesses, whose weights are made to sum to 1."""
         total = float(np.logaddexp2.reduce([guess.log_weight for guess in guesses]))
         scaled = (Guess(rule, log_weight - total, token) for rule, log_weight, token in guesses)

@@ -16,7 +16,7 @@ _UNSTATED_WINDOW = 2048
 
 
 @lru_cache(maxsize=1)
-def network_named(name: str) -> "CausalNetwork":
+def network_named(name: str) -> CausalNetwork:
     """The network in this folder, or of this name on the hub. None of its own code is run."""
     try:
         import torch
@@ -77,7 +77,7 @@ class CausalNetwork:
 
     def rows(self, tokens: Tokens, count: int = 1) -> list[Floats]:
         """The next token's distribution after each of the last `count` tokens."""
-        shared = sum(takewhile(bool, map(eq, self._tokens, tokens)))
+        shared = sum(takewhile(bool, map(eq, self._tokens, tokens, strict=False)))
         wanted = range(len(tokens) - count, len(tokens))
         if missing := [at for at in wanted if at >= shared or at not in self._rows]:
             self._run(tokens, min(shared, missing[0]), missing[0])

@@ -81,7 +81,7 @@ class _TokenNode:
     """The words whose tokens start alike: those that end here, and the others by next token."""
 
     words: list[int] = field(default_factory=list)
-    children: dict[int, "_TokenNode"] = field(default_factory=dict)
+    children: dict[int, _TokenNode] = field(default_factory=dict)
 
 
 class WordTokens(Tokenisation):
@@ -159,4 +159,4 @@ class WordTokens(Tokenisation):
 
 def _normalised(weights: Floats) -> Floats:
     weights = np.maximum(weights, SMALLEST_PROBABILITY)
-    return weights / weights.sum()  # type: ignore[no-any-return]
+    return weights / weights.sum()

@@ -104,7 +104,7 @@ def _added(base: _Rule, befores: list[Terms], targets: list[int]) -> _Rule | Non
 
 def _scaled(lag: int, lasts: list[int], targets: list[int]) -> Iterator[_Rule]:
     """An earlier term times a fraction, or times or over a progression."""
-    ratios = list(map(Fraction, targets, lasts))
+    ratios = list(map(Fraction, targets, lasts, strict=False))
     name, (top, bottom) = f"a(n−{lag})", ratios[0].as_integer_ratio()
     if len(set(ratios)) == 1:
         bits = 2 + natural_bits(max(0, abs(top) - 2)) + 2 * (top < 0)

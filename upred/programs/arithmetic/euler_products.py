@@ -77,7 +77,9 @@ def _product(terms: Terms, zetas: _Zetas, special: int) -> Formula:
 
     def at(p: int, e: int) -> int:
         series = _local_series(zetas, p, e + 1)[::-1]
-        return sum(map(int.__mul__, correction, series)) if p == special else series[0]
+        if p != special:
+            return series[0]
+        return sum(map(int.__mul__, correction, series, strict=False))
 
     names = [
         power_text(f"ζ({linear_text([(k, 's'), (-j, '')])})", c) for (k, j), c in zetas.items()

@@ -48,7 +48,7 @@ class _Guess(NamedTuple):
         size = _scaled(self.scale, whole, random.randint(1, whole)) - self.scale
         return self.centre + random.choice((-size, size))
 
-    def after(self, term: int, centre: int, largest: int) -> "_Guess":
+    def after(self, term: int, centre: int, largest: int) -> _Guess:
         """The next guess. Its scale is the mean recent error, or more if the terms grow fast."""
         errors = (*self.errors, abs(term - self.centre))[-_RECENT_ERRORS:]
         scale = sum(errors) // len(errors)
@@ -77,7 +77,7 @@ class Fallback:
         self._guesses = [_Guess()] * _GUESSES
         self._log_weights = [-log2(_PARTS)] * _PARTS
 
-    def after(self, term: int) -> "Fallback":
+    def after(self, term: int) -> Fallback:
         """The distribution once this term has been read."""
         masses, new = self._log_masses(term), Fallback()
         pairs, floor = list(zip(self._log_weights, masses, strict=True)), max(masses) - _WORST_LOSS

@@ -70,7 +70,7 @@ class _Candidate(NamedTuple):
         doubt = 1 / 8 + overfit / _BITS_PER_DOUBT
         return (self.errors + doubt) / (self.tries + 2 * doubt)
 
-    def after(self, position: int, term: int, fallback_bits: float) -> "_Candidate":
+    def after(self, position: int, term: int, fallback_bits: float) -> _Candidate:
         """The candidate with this term scored."""
         if self.term is None:
             return self
@@ -81,7 +81,7 @@ class _Candidate(NamedTuple):
         wrong = (*self.wrong, (position, term))[:_WRONG_LISTED]
         return _Candidate(self.rule, self.saving + log2(rate), tries, self.errors + 1, wrong)
 
-    def facing(self, position: int, recent: Terms) -> "_Candidate":
+    def facing(self, position: int, recent: Terms) -> _Candidate:
         """The candidate with its term for this position."""
         if isinstance(self.rule, _Run):
             return self._replace(term=self.rule.at(position))
@@ -110,7 +110,7 @@ def _regularities(terms: Terms) -> Iterator[_Candidate]:
     costs = [literal_bits(terms[: i + 1]) - literal_bits(terms[:i]) for i in range(len(terms))]
     for rule in REGULARITIES:
         guesses = [rule.guess(terms[:i]) for i in range(len(terms))]
-        if sum(map(operator.eq, guesses, terms)) > 2:
+        if sum(map(operator.eq, guesses, terms, strict=False)) > 2:
             candidate = _Candidate(rule, -rule.bits - _REGULARITY_BITS)
             for i, guess in enumerate(guesses):
                 candidate = candidate._replace(term=guess).after(i, terms[i], costs[i])
@@ -135,7 +135,7 @@ class Posterior:
     _search_is_due: bool = False
 
     @classmethod
-    def of(cls, terms: Iterable[int], tables: bool = True) -> "Posterior":
+    def of(cls, terms: Iterable[int], tables: bool = True) -> Posterior:
         """The posterior after these terms, without the searches that only short prefixes need."""
         posterior = cls(tables)
         for term in terms:
@@ -144,10 +144,10 @@ class Posterior:
             posterior = posterior.after(term)
         return replace(posterior, _search_is_due=True) if posterior.seen > 2 else posterior
 
-    def __deepcopy__(self, memo: object) -> "Posterior":
+    def __deepcopy__(self, memo: object) -> Posterior:
         return self
 
-    def after(self, term: int) -> "Posterior":
+    def after(self, term: int) -> Posterior:
         """The posterior once this term has been read."""
         fallback, seen = self.fallback.after(term), self.seen + 1
         bits, recent = fallback.bits - self.fallback.bits, (*self._recent, term)[-_REMEMBERED:]
@@ -165,7 +165,7 @@ class Posterior:
         is_due = surprised and (seen in _SEARCH_LENGTHS or doubled)
         return Posterior(self.tables, seen, fallback, recent, kept, surprised, is_due)
 
-    def against(self, bits: float) -> "Posterior":
+    def against(self, bits: float) -> Posterior:
         """The formulas' posterior if the fallback had needed so many bits, as another model did."""
         gain = bits - self.fallback.bits
         formulas = (c for c in self._candidates if isinstance(c.rule, _Run))

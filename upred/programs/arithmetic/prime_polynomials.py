@@ -47,7 +47,9 @@ def propose(terms: Terms, bound: float) -> Iterator[Formula]:
             pairs = zip(rest, shape, strict=True)
             parts = [(-c if lead > 0 else c, powers) for c, powers in pairs if c][::-1]
             if lead and any(powers[0] for _, powers in parts):
-                top = linear_text((c, product_text(*map(power_text, _NAMES, p))) for c, p in parts)
+                top = linear_text(
+                    (c, product_text(*map(power_text, _NAMES, p, strict=False))) for c, p in parts
+                )
                 text = f"a(n) = {quotient_text(top, str(abs(lead)))}"
                 text += f", from n = {first}" * (first > 1)
                 bits = 4 + natural_bits(first - 1) + coefficient_bits([lead, *rest])

@@ -113,7 +113,7 @@ def _build(advance: Advance) -> Arrays:
     lengths = np.repeat(table["bits"] + log2(len(_TESTS)), len(_TESTS))
     lengths = np.concatenate([[c.bits for c in _NAMED], lengths])
     shortest: dict[bytes, int] = {}
-    for row in np.argsort(lengths, kind="stable"):
+    for row in np.argsort(lengths, kind="stable").tolist():
         shortest.setdefault(sets[row].tobytes(), row)
     rows = np.array(list(shortest.values()))
     return {"nodes": table["nodes"], "rows": rows, "bits": lengths[rows], "sets": sets[rows]}

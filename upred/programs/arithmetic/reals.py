@@ -234,7 +234,7 @@ def _products(x: Fraction, width: Fraction) -> Iterator[Real]:
         root, *rest = _relation([-logarithm, *map(_factor_logarithm, names)], width / x)
         if root and (bits := 6 + coefficient_bits([root, *rest])) < -log2(width / x):
             exponents, root = [c if root > 0 else -c for c in rest], abs(root)
-            text = product_text(*map(power_text, names, exponents))
+            text = product_text(*map(power_text, names, exponents, strict=False))
             text = text if root == 1 else f"({text})^(1/{root})"
             yield Real(
                 bits, text, partial(_fraction, partial(_power_product, exponents, names, root))

@@ -122,7 +122,7 @@ def propose(terms: Terms, bound: float) -> Iterator[Formula]:
         if not lags:
             return [n**degree for n in range(1, len(terms) + 1)]
         shifted = [0] * lags[0] + list(terms)
-        return list(map(operator.mul, column(degree, lags[1:]), shifted))
+        return list(map(operator.mul, column(degree, lags[1:]), shifted, strict=False))
 
     def columns(shape: Shape) -> list[list[int]]:
         return [column(*monomial)[shape.order :] for monomial in shape.monomials]

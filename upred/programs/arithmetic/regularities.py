@@ -81,7 +81,7 @@ def _along_diagonal(a: Callable[[int], int], n: int) -> int | None:
     row, column = row_and_column(n)
     entries = [a((row - d) * (row - d + 1) // 2 + column - d) for d in range(1, min(column, 4) + 1)]
     weights = {2: (2, -1), 3: (3, -3, 1), 4: (4, -6, 4, -1)}.get(len(entries))
-    return sum(map(operator.mul, weights, entries)) if weights else None
+    return sum(map(operator.mul, weights, entries, strict=False)) if weights else None
 
 
 def _prime_after(a: Callable[[int], int], n: int) -> int | None:

@@ -18,7 +18,7 @@ _LONGEST = 500  # each term costs a pass over those before it, so a sequence end
 
 def _dot(left: list[int], right: list[int]) -> int:
     """The last coefficient of the product of two series."""
-    return sum(map(operator.mul, left, reversed(right)))
+    return sum(map(operator.mul, left, reversed(right), strict=False))
 
 
 def _binomial(sign: int, terms: Iterable[int]) -> Iterator[int]:

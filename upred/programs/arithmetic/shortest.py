@@ -241,7 +241,7 @@ def _mended(terms: Terms, bound: float) -> Iterator[Formula]:
             reversible, terms[::-1][:kept], bound + integer_bits(*terms[-3:])
         ):
             mended = tuple(islice(backwards.terms(), size))[::-1]
-            if len(mended) == size and sum(map(operator.ne, mended, terms)) == 1:
+            if len(mended) == size and sum(map(operator.ne, mended, terms, strict=False)) == 1:
                 found.append(_shortest(_PLAIN, mended, bound))
         yield from (replace(f, bits=f.bits - _FAMILY_BITS) for f in found if f)
         for first in {1, terms[0]} if kept >= _FEWEST_TERMS and terms[0] >= 0 else ():

@@ -57,7 +57,7 @@ def tails(terms: Terms) -> Iterator[View]:
 
 
 def _scaled(factors: Callable[[], Iterable[int]], terms: Iterator[int]) -> Iterator[int]:
-    return map(operator.mul, factors(), terms)
+    return map(operator.mul, factors(), terms, strict=False)
 
 
 def _mapped(function: Callable[[int], int]) -> Callable[[Iterator[int]], Iterable[int]]:
@@ -79,8 +79,9 @@ def values(terms: Terms) -> Iterator[View]:
     if (common := gcd(*terms)) > 1:
         scales.append((natural_bits(common - 2), f"{common} times", partial(repeat, common)))
     for bits, text, scale in scales:
-        if not any(map(operator.mod, terms, scale())):
-            yield View(bits, text, map(operator.floordiv, terms, scale()), partial(_scaled, scale))
+        if not any(map(operator.mod, terms, scale(), strict=False)):
+            quotients = map(operator.floordiv, terms, scale(), strict=False)
+            yield View(bits, text, quotients, partial(_scaled, scale))
     step = gcd(*_differences(terms))
     if step > 1 and (rest := terms[0] % step):
         bits, text = natural_bits(step - 2) + natural_bits(rest - 1), f"{rest} plus {step} times"

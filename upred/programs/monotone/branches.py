@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ _MOST_CACHED_BYTES = 1 << 12
 _MOST_REMEMBERED = 1 << 14
 _MOST_CHECKED = 1 << 16  # branches beyond one a symbol: about a second
 
-Branch: TypeAlias = tuple[bytes, float]
+type Branch = tuple[bytes, float]
 """A packed machine and its probability."""
 
 

@@ -9,7 +9,7 @@ A machine is two int32 arrays. `control` holds the registers and then the code. 
 arc of the ring that the head has visited, with room to grow either way.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from upred.core.checks import checked_integer
 from upred.kernels.jit import inline, natural, routine
 from upred.kernels.vectors import copy
 
-Words: TypeAlias = NDArray[np.int32]
+type Words = NDArray[np.int32]
 
 INSTRUCTIONS = "+-><[].,"
 ADD, SUBTRACT, RIGHT, LEFT, OPEN, CLOSE, PRINT, COIN = range(len(INSTRUCTIONS))

@@ -37,7 +37,7 @@ class _Effect(NamedTuple):
     head: int = 0
     cells: frozenset[tuple[int, int]] = frozenset()
 
-    def then(self, op: int, size: int) -> "_Effect":
+    def then(self, op: int, size: int) -> _Effect:
         if op in (RIGHT, LEFT):
             return _Effect(True, self.head + (1 if op == RIGHT else -1), self.cells)
         cells = dict(self.cells)

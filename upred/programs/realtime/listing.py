@@ -77,7 +77,7 @@ def hypothesis(
     """
     listing = _Listing(program, symbols)
     text = listing.text()
-    if history is not None and len(history) and symbols[history.max()] is not ...:
+    if history is not None and len(history) and symbols[int(history.max())] is not ...:
         text = "\n".join(filter(None, [summary(program, history, symbols), text]))
     return Hypothesis(text, listing.header.bits, posterior, listing.diagram())
 

@@ -1,6 +1,6 @@
 """One step of a program, as kernels run it."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from upred.descriptions import Device
 from upred.kernels.jit import inline, natural
 
-Record: TypeAlias = Any
-Bytes: TypeAlias = NDArray[np.uint8]
-Cells: TypeAlias = NDArray[np.int32]
+type Record = Any
+type Bytes = NDArray[np.uint8]
+type Cells = NDArray[np.int32]
 
 MAX_SYMBOLS = 16
 MAX_STATES = 12

@@ -58,7 +58,7 @@ class Run(NamedTuple):
 class Thread(NamedTuple):
     """One way to be partway through a template: `done` of the `length` symbols of a run."""
 
-    template: "Template"
+    template: Template
     weight: float
     run: int = -1
     values: tuple[int, ...] = ()
@@ -72,12 +72,12 @@ class Thread(NamedTuple):
             return end
         return self.word[self.done % len(self.word)] if self.word else None
 
-    def after(self, sentence: Word, weight: float) -> Iterator["Thread"]:
+    def after(self, sentence: Word, weight: float) -> Iterator[Thread]:
         """What becomes of the thread once it has read the last symbol of the sentence so far."""
         moved = Thread(self.template, weight, *self[2:5], self.done + 1, self.length)
         return moved.branches(sentence)
 
-    def branches(self, sentence: Word) -> Iterator["Thread"]:
+    def branches(self, sentence: Word) -> Iterator[Thread]:
         """The thread itself or, at the end of its run, each way to go on."""
         if self.done < self.length:
             yield self
@@ -90,7 +90,7 @@ class Thread(NamedTuple):
                 if longer.length > self.length:
                     yield longer._replace(weight=self.weight * (1 - hazard))
 
-    def next_run(self, sentence: Word) -> Iterator["Thread"]:
+    def next_run(self, sentence: Word) -> Iterator[Thread]:
         """The threads that begin the next run, or that wait for the end after the last."""
         thread = self._replace(run=self.run + 1, done=0)
         if thread.run == len(self.template.runs):
@@ -101,7 +101,7 @@ class Thread(NamedTuple):
         values = (*self.values, variable.least) if variable else self.values
         yield from thread.holding(values).branches(sentence)
 
-    def holding(self, values: tuple[int, ...]) -> "Thread":
+    def holding(self, values: tuple[int, ...]) -> Thread:
         """The thread with these values, and the length that they give its run."""
         count = self.template.runs[self.run].count(values)
         return self._replace(values=values, length=count * max(1, len(self.word)))
